@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    "lexicons": ["nltk>=3.8"],
+    "vectors": ["numba>=0.59", "morfessor>=2.0.6", "gensim>=4.3"],
+    "accurate": ["transformers>=4.40"],
+    "dask": ["dask[distributed]>=2024.1"],
+    "benchmarks": ["scikit-learn>=1.4", "matplotlib>=3.8"],
+    "dev": ["pytest>=8", "hypothesis>=6.100", "ruff", "mypy", "build", "playwright"],
+}
+
+setup(
+    name="spacy_lrfr",
+    version="0.1.0",
+    description="Relation extraction, PP attachment and preposition senses for spaCy, on a CPU",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.10",
+    packages=find_packages(include=["spacy_lrfr*"]),
+    package_data={"spacy_lrfr": ["py.typed", "**/*.cfg", "**/*.css", "**/*.js", "**/*.html"]},
+    install_requires=[
+        "spacy>=3.8,<3.9",
+        "torch>=2.4,<3",
+        "numpy>=1.24",
+        "safetensors>=0.4",
+        "tqdm>=4.60",
+        "typer>=0.12",
+    ],
+    extras_require=EXTRAS,
+    entry_points={
+        "console_scripts": ["lrfr = spacy_lrfr.cli:main"],
+        "spacy_factories": [
+            "lrfr_relation = spacy_lrfr.pipeline.factories:make_relation",
+            "lrfr_pp_attachment = spacy_lrfr.pipeline.factories:make_pp_attachment",
+            "lrfr_preposition_sense = spacy_lrfr.pipeline.factories:make_preposition_sense",
+        ],
+    },
+)
