@@ -1,0 +1,107 @@
+"""The files of a vectors folder: word2vec text and `word<TAB>m1 m2` segmentations."""
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import LrfrError
+from .lines import numbered_lines
+
+WORD_VECTORS = "vectors.vec"
+MORPHEME_VECTORS = "morphemes.vec"
+SEGMENTATION = "segmentation.tsv"
+
+
+def read_rows(path: Path) -> tuple[list[str], np.ndarray]:
+    """The words and rows of a word2vec, fastText or (with no header) GloVe text file."""
+    lines: Iterator[tuple[int, str]] = (
+        (number, line) for number, line in numbered_lines(path) if not line.isspace()
+    )
+    first = next(lines, None)
+    if first is None:
+        raise LrfrError(f"{path}: the file holds no vectors")
+    fields = first[1].split()
+    promised = None
+    if len(fields) == 2 and all(field.isdecimal() for field in fields):
+        promised, width = map(int, fields)
+    else:
+        width = len(fields) - 1
+        lines = chain([first], lines)
+    if width < 1:
+        raise LrfrError(f"{path}, line {first[0]}: expected a word and numbers, parted by spaces")
+
+    words = []
+    values = array("f")
+    for number, line in lines:
+        try:
+            word, row = _parse_row(line, width)
+        except ValueError as error:
+            raise LrfrError(f"{path}, line {number}: {error}") from error
+        words.append(word)
+        values.frombytes(row.tobytes())
+    if promised is not None and promised != len(words):
+        raise LrfrError(
+            f"{path}: the header promises {promised} vectors but the file holds {len(words)}"
+            + ("; it is truncated" if promised > len(words) else "")
+        )
+    if not words:
+        raise LrfrError(f"{path}: the file holds no vectors")
+    return words, np.frombuffer(values, dtype=np.float32).reshape(-1, width)
+
+
+def _parse_row(line: str, width: int) -> tuple[str, np.ndarray]:
+    # From the right, since GloVe has words that hold spaces, such as ". . .".
+    word, *numbers = line.rsplit(None, width)
+    if len(numbers) < width and line[0].isspace() and line[0] not in " \t":
+        word, numbers = line.split(" ")[0], [word, *numbers]  # fastText lists the no-break space
+    if len(numbers) < width:
+        raise ValueError(f"expected {width} numbers, found {len(numbers)}; is the file truncated?")
+    word = word.strip(" \t")
+    if " " in word and _is_decimal(word.rsplit(" ", 1)[1]):
+        raise ValueError(f"expected {width} numbers, found more")
+    with np.errstate(over="ignore"):
+        row = np.array(numbers, dtype=np.float32)
+    if not np.isfinite(row).all():
+        raise ValueError(f"the vector of {word!r} holds NaN or infinity")
+    return word, row
+
+
+def _is_decimal(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return "." in text
+
+
+def write_rows(path: Path, words: Sequence[str], rows: np.ndarray) -> None:
+    template = "%s" + " %.5g" * rows.shape[1] + "\n"
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(f"{len(words)} {rows.shape[1]}\n")
+        for word, row in zip(words, rows, strict=True):
+            file.write(template % (word, *row.tolist()))
+
+
+def read_segmentation(path: Path) -> dict[str, list[str]]:
+    segmentation: dict[str, list[str]] = {}
+    for number, line in numbered_lines(path):
+        if line.isspace():
+            continue
+        word, _, morphemes = line.strip().partition("\t")
+        if not morphemes or len(word.split()) != 1:
+            raise LrfrError(
+                f"{path}, line {number}: expected a word, a tab and its morphemes parted by "
+                f"spaces; found {line.strip()[:60]!r}"
+            )
+        segmentation.setdefault(word.strip(), morphemes.split())
+    if not segmentation:
+        raise LrfrError(f"{path}: the file holds no morphemes")
+    return segmentation
+
+
+def write_segmentation(path: Path, segmentation: Mapping[str, Sequence[str]]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{word}\t{' '.join(parts)}\n" for word, parts in segmentation.items())

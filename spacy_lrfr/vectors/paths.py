@@ -1,0 +1,29 @@
+"""The paths file of Percy Liang's `wcluster`: `bit string<TAB>word<TAB>count`."""
+
+from pathlib import Path
+
+from ..errors import LrfrError
+from .lines import numbered_lines
+
+
+def read_clusters(path: str | Path, prefix_length: int | None = None) -> dict[str, str]:
+    """Each word's bit string, cut to `prefix_length` bits: the shorter, the coarser the cluster."""
+    if prefix_length is not None and prefix_length < 1:
+        raise LrfrError(f"A cluster prefix needs at least 1 bit, not {prefix_length}")
+    clusters: dict[str, str] = {}
+    for number, line in numbered_lines(Path(path)):
+        if line.isspace():
+            continue
+        fields = [field.strip(" \n") for field in line.strip(" \t\n").split("\t")]
+        if len(fields) == 1:
+            fields = line.split()
+        has_count = len(fields) == 3 and fields[2].isdigit()
+        if not (len(fields) == 2 or has_count) or not fields[0] or fields[0].strip("01"):
+            raise LrfrError(
+                f"{path}, line {number}: expected a string of 0s and 1s, a word and its count, "
+                f"separated by tabs; found {line.strip()[:60]!r}"
+            )
+        clusters.setdefault(fields[1], fields[0][:prefix_length])
+    if not clusters:
+        raise LrfrError(f"{path}: the file holds no clusters")
+    return clusters
