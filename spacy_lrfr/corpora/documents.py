@@ -66,3 +66,5 @@ class Document:
     # the corpus has them, a fine tag for each token.
     tuple_parts: list[Mention] | None = None
     tuple_tags: list[str] | None = None
+    # The file and line that it was read from, for messages.
+    origin: str = field(default="", compare=False)

@@ -1,0 +1,36 @@
+"""Corpora in every supported format, as neutral documents and as gold Docs."""
+
+from .docs import from_doc, to_doc, write_docbin
+from .documents import (
+    NEGATIVE_LABELS,
+    AttachedPhrase,
+    Document,
+    Extent,
+    Link,
+    Mention,
+    SenseTarget,
+    Tree,
+)
+from .reading import Corpus, format_names, read_corpus
+from .records import document_from_json, document_to_json
+from .report import Report
+
+__all__ = [
+    "NEGATIVE_LABELS",
+    "AttachedPhrase",
+    "Corpus",
+    "Document",
+    "Extent",
+    "Link",
+    "Mention",
+    "Report",
+    "SenseTarget",
+    "Tree",
+    "document_from_json",
+    "document_to_json",
+    "format_names",
+    "from_doc",
+    "read_corpus",
+    "to_doc",
+    "write_docbin",
+]

@@ -1,0 +1,215 @@
+"""Neutral documents to and from spaCy's Docs."""
+
+import json
+import os
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin, Span
+
+from ..annotations import MENTIONS_KEY, TUPLE_KEY, Attachment, Relation, Sense
+from ..errors import LrfrError
+from .documents import AttachedPhrase, Document, Extent, Link, Mention, SenseTarget, Tree
+from .records import all_mentions
+from .report import Report
+
+ID_KEY = "lrfr_id"
+META_KEY = "lrfr_meta"
+
+
+def to_doc(document: Document, nlp: Language, report: Report | None = None) -> Doc:
+    """The gold Doc. Only the tokenizer of `nlp` runs, and only if the document has no tokens."""
+    doc = _tokenized(document, nlp, report)
+
+    def span(part: Extent | Mention | SenseTarget, label: str = "") -> Span:
+        found = doc.char_span(part.start, part.end, label=label, alignment_mode="expand")
+        if not found:
+            place = document.origin or "A document"
+            raise LrfrError(f"{place}: the characters {part.start} to {part.end} hold no token.")
+        return found
+
+    def relations(links: list[Link]) -> list[Relation]:
+        return [Relation(spans[h], spans[t], label, _score(s)) for h, t, label, s in links]
+
+    spans = {mention: span(mention, mention.label) for mention in all_mentions(document)}
+    if spans or document.mentions is not None:
+        doc.spans[MENTIONS_KEY] = list(spans.values())
+    if document.tuple_parts is not None:
+        doc.spans[TUPLE_KEY] = [span(part, part.label) for part in document.tuple_parts]
+    if document.relations:
+        doc._.lrfr_relations = relations(document.relations)
+    if document.non_relations:
+        doc._.lrfr_non_relations = relations(document.non_relations)
+    if document.attachments:
+        # Where the tokenizer splits a marked word, English compounds end in their head.
+        doc._.lrfr_attachments = [
+            Attachment(span(preposition)[0], span(head)[-1], _score(score))
+            for preposition, head, score in document.attachments
+        ]
+    if document.senses:
+        doc._.lrfr_senses = [Sense(span(s), s.label, _score(s.score)) for s in document.senses]
+    if document.partial:
+        doc._.lrfr_partial = True
+    if document.id is not None:
+        doc.user_data[ID_KEY] = document.id
+    if document.meta:
+        doc.user_data[META_KEY] = document.meta
+    return doc
+
+
+def _score(score: float | None) -> float:
+    return 1.0 if score is None else score
+
+
+def _tokenized(document: Document, nlp: Language, report: Report | None) -> Doc:
+    doc, tokens = None, document.tokens
+    if tokens is None:
+        doc = nlp.tokenizer(document.text)
+        tokens = _extents(doc)
+        if tokens and tokens[-1].end + len(doc[-1].whitespace_) != len(document.text):
+            raise LrfrError(f"{document.origin or 'A document'}: the tokenizer changes the text.")
+    edges = {edge for token in tokens for edge in token}
+    starts = _sentence_starts(document)
+    cuts = (_marked_edges(document) | starts) - edges
+    if report is not None:
+        for _ in cuts:
+            report.repair(document.origin, "an offset fell inside a token, which is split there")
+    if doc is None or cuts:
+        pieces = _pieces(document.text, edges | cuts, {token.start for token in tokens})
+        doc = Doc(
+            nlp.vocab,
+            words=[document.text[start:end] for start, end in pieces],
+            spaces=[end < after for (_, end), (after, _) in pairwise(pieces)]
+            + [end < len(document.text) for _, end in pieces[-1:]],
+            **_analysis(document, pieces),
+        )
+    if starts and document.tree is None:
+        for token in doc:
+            if token.idx in starts:
+                token.is_sent_start = True
+    return doc
+
+
+def _extents(doc: Doc) -> list[Extent]:
+    rows = doc.to_array(["IDX", "LENGTH"]).tolist()
+    return [Extent(start, start + length) for start, length in rows]
+
+
+def _sentence_starts(document: Document) -> set[int]:
+    """An offset on the space after a word means the word that follows."""
+    text = document.text
+    return {
+        start + (start > 0 and text[start : start + 1] == " " and not text[start - 1].isspace())
+        for start in document.sentence_starts or ()
+    }
+
+
+def _marked_edges(document: Document) -> set[int]:
+    parts: list[Extent | Mention | SenseTarget] = [*all_mentions(document), *document.senses]
+    parts += [part for phrase in document.attachments for part in phrase[:2]]
+    return {edge for part in parts for edge in part[:2] if 0 <= edge <= len(document.text)}
+
+
+def _pieces(text: str, edges: set[int], token_starts: set[int]) -> list[Extent]:
+    """Cut the text at `edges`. As in spaCy, one space after a token belongs to no token."""
+    pieces: list[Extent] = []
+    for start, end in pairwise(sorted(edges | {0, len(text)})):
+        if text[start] == " " and start not in token_starts and pieces and pieces[-1].end == start:
+            start += 1
+        if start < end:
+            pieces.append(Extent(start, end))
+    return pieces
+
+
+def _analysis(document: Document, pieces: list[Extent]) -> dict[str, Any]:
+    """The tree or the tags, as arguments of `Doc`. A piece that is no token hangs on the last."""
+    tree = document.tree
+    if document.tokens is None or (tree is None and document.tuple_tags is None):
+        return {}
+    position = {piece.start: index for index, piece in enumerate(pieces)}
+    places = [position[token.start] for token in document.tokens]
+
+    def spread(values: list[Any], defaults: list[Any]) -> list[Any]:
+        for place, value in zip(places, values, strict=True):
+            defaults[place] = value
+        return defaults
+
+    if tree is None:
+        return {"tags": spread(document.tuple_tags or [], [""] * len(pieces))}
+    neighbours = [max(index - 1, places[0]) for index in range(len(pieces))]
+    return {
+        "heads": spread([places[head] for head in tree.heads], neighbours),
+        "deps": spread(tree.deps, ["dep"] * len(pieces)),
+        "pos": spread(tree.pos, [""] * len(pieces)),
+        "tags": spread(tree.tags, [""] * len(pieces)),
+    }
+
+
+def from_doc(doc: Doc) -> Document:
+    """Everything of ours that the Doc holds, with its tokens, sentences and tree."""
+
+    def mention(span: Span) -> Mention:
+        return Mention(span.start_char, span.end_char, span.label_)
+
+    def links(relations: list[Relation]) -> list[Link]:
+        return [Link(mention(r.head), mention(r.tail), r.label, r.score) for r in relations]
+
+    tokens = _extents(doc)
+    document = Document(
+        doc.text,
+        id=doc.user_data.get(ID_KEY),
+        meta=_as_json(doc.user_data.get(META_KEY, {})),
+        tokens=tokens,
+        relations=links(doc._.lrfr_relations),
+        non_relations=links(doc._.lrfr_non_relations),
+        partial=bool(doc._.lrfr_partial),
+        attachments=[
+            AttachedPhrase(tokens[a.preposition.i], tokens[a.head.i], a.score)
+            for a in doc._.lrfr_attachments
+        ],
+        senses=[
+            SenseTarget(s.preposition.start_char, s.preposition.end_char, s.label, s.score)
+            for s in doc._.lrfr_senses
+        ],
+    )
+    document.mentions = [mention(span) for span in doc.spans.get(MENTIONS_KEY, doc.ents)]
+    document.mentions = all_mentions(document)
+    if not (document.mentions or MENTIONS_KEY in doc.spans or doc.has_annotation("ENT_IOB")):
+        document.mentions = None
+    if len(doc) and doc.has_annotation("SENT_START"):
+        document.sentence_starts = [token.idx for token in doc if token.is_sent_start]
+    if TUPLE_KEY in doc.spans:
+        document.tuple_parts = [mention(span) for span in doc.spans[TUPLE_KEY]]
+        if doc.has_annotation("TAG"):
+            document.tuple_tags = [token.tag_ for token in doc]
+    elif len(doc) and doc.has_annotation("DEP"):
+        document.tree = Tree(
+            heads=[token.head.i for token in doc],
+            deps=[token.dep_ for token in doc],
+            pos=[token.pos_ for token in doc],
+            tags=[token.tag_ for token in doc],
+        )
+    return document
+
+
+def _as_json(meta: Any) -> dict[str, Any]:
+    """A DocBin turns lists into tuples; this turns them back."""
+    return json.loads(json.dumps(meta, default=str)) if meta else {}
+
+
+def write_docbin(docs: Iterable[Doc], path: str | Path) -> None:
+    """Write the whole file or, on any failure, leave what was there."""
+    path = Path(path)
+    if path.is_dir():
+        raise LrfrError(f"{path} is a folder. Name a file, such as {path / 'train.spacy'}.")
+    data = DocBin(docs=docs, store_user_data=True).to_bytes()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""SemEval-2010 Task 8: a numbered sentence with two marked nominals, then its relation."""
+
+import re
+from collections.abc import Iterator
+
+from ...errors import LrfrError
+from ..documents import Document, Link
+from ..fields import brief
+from ..markup import marked_pair
+from ..source import Source
+from . import Evidence, reader
+
+_SENTENCE = re.compile(r"(\d{1,18})\s+(.*</?e[12]>.*|\".*)")
+_RELATION = re.compile(r"([^()]+)\(\s*e([12])\s*,\s*e([12])\s*\)")
+_NO_RELATION = "Other"
+
+
+def _recognises(source: Source) -> bool:
+    return any(re.fullmatch(r'\s*\d+\s+"[^\t]*<e1>[^\t]*\s*', line) for line in source.opening[:3])
+
+
+@reader("semeval", _recognises, Evidence.LINES)
+def read_semeval(source: Source) -> Iterator[Document]:
+    document = None
+    for line in map(str.strip, source.lines()):
+        if not line or line.startswith("Comment"):
+            continue
+        if sentence := _SENTENCE.fullmatch(line):
+            if document is not None:
+                yield document
+            number, marked = sentence.groups()
+            text, first, second = marked_pair(marked.removeprefix('"').removesuffix('"'))
+            # Partial until its relation follows: the task's test file gives none.
+            document = Document(text, int(number), mentions=[first, second], partial=True)
+            document.origin = source.place
+        elif document is None or not document.partial:
+            raise LrfrError(f'expected a number, a tab and a "sentence", got {brief(line)}.')
+        elif line == _NO_RELATION:
+            document.non_relations, document.partial = [Link(first, second, line)], False
+        elif (relation := _RELATION.fullmatch(line)) and relation[2] != relation[3]:
+            head, tail = (first, second) if relation[2] == "1" else (second, first)
+            document.relations, document.partial = [Link(head, tail, relation[1])], False
+        else:
+            raise LrfrError(f"expected Other, Label(e1,e2) or Label(e2,e1), got {brief(line)}.")
+    if document is not None:
+        yield document

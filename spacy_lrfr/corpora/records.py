@@ -1,0 +1,145 @@
+"""Documents to and from the JSON objects of our own format."""
+
+from typing import Any
+
+from ..errors import LrfrError
+from .documents import AttachedPhrase, Document, Extent, Link, Mention, SenseTarget
+from .fields import brief, each, expect, expect_all, identifier, item_at, optional, required
+
+Record = dict[str, Any]
+
+
+def document_to_json(document: Document) -> Record:
+    def extent(part: Extent | Mention | SenseTarget) -> Record:
+        return {"start": part.start, "end": part.end, "text": document.text[part.start : part.end]}
+
+    def score(value: float | None) -> Record:
+        return {} if value is None else {"score": value}
+
+    def link(link: Link) -> Record:
+        ends = {"head": positions[link.head], "tail": positions[link.tail]}
+        return {**ends, "label": link.label, **score(link.score)}
+
+    positions = {mention: index for index, mention in enumerate(all_mentions(document))}
+    record: Record = {} if document.id is None else {"id": document.id}
+    record["text"] = document.text
+    if document.meta:
+        record["meta"] = document.meta
+    if positions or document.mentions is not None:
+        record["mentions"] = [{**extent(mention), "label": mention.label} for mention in positions]
+    record["relations"] = [link(relation) for relation in document.relations]
+    if document.non_relations:
+        record["non_relations"] = [link(pair) for pair in document.non_relations]
+    if document.partial:
+        record["partial"] = True
+    record["attachments"] = [
+        {"preposition": extent(a.preposition), "head": extent(a.head), **score(a.score)}
+        for a in document.attachments
+    ]
+    record["senses"] = [{**extent(s), "label": s.label, **score(s.score)} for s in document.senses]
+    if document.tokens is not None:
+        record["tokens"] = [list(token) for token in document.tokens]
+    if document.sentence_starts is not None:
+        record["sentence_starts"] = list(document.sentence_starts)
+    return record
+
+
+def all_mentions(document: Document) -> list[Mention]:
+    """The document's mentions, then any argument of a link that is not among them."""
+    links = document.relations + document.non_relations
+    arguments = [mention for link in links for mention in (link.head, link.tail)]
+    return list(dict.fromkeys([*(document.mentions or ()), *arguments]))
+
+
+def document_from_json(record: Record) -> Document:
+    """Raises LrfrError with the cause; the caller knows the file and line."""
+    text = required(expect(record, dict, "a document"), "text", str)
+    mentions = [_mention(item, text) for item in each(record, "mentions", dict)]
+    document = Document(
+        text,
+        id=identifier(record, "id"),
+        meta=optional(record, "meta", dict) or {},
+        mentions=mentions,
+        relations=[_link(item, mentions, text) for item in each(record, "relations", dict)],
+        non_relations=[_link(item, mentions, text) for item in each(record, "non_relations", dict)],
+        partial=optional(record, "partial", bool) or False,
+        attachments=[_attachment(item, text) for item in each(record, "attachments", dict)],
+        senses=[_sense(item, text) for item in each(record, "senses", dict)],
+    )
+    document.mentions = all_mentions(document)
+    if not document.mentions and record.get("mentions") is None:
+        document.mentions = None
+    if record.get("tokens") is not None:
+        document.tokens = _tokens(required(record, "tokens", list), text)
+    if record.get("sentence_starts") is not None:
+        document.sentence_starts = each(record, "sentence_starts", int)
+        for start in document.sentence_starts:
+            checked_extent(text, start, start + 1)
+    return document
+
+
+def checked_extent(text: str, start: int, end: int, expected: str | None = None) -> Extent:
+    if not 0 <= start < end <= len(text):
+        raise LrfrError(
+            f"the offsets {start} to {end} mark no part of a text of {len(text)} characters. "
+            "Offsets count characters from 0, and the end is exclusive."
+        )
+    if expected is not None and text[start:end].strip() != expected.strip():
+        raise LrfrError(
+            f"the characters {start} to {end} are {brief(text[start:end])}, not "
+            f"{brief(expected)}. Offsets count characters from 0, and the end is exclusive."
+        )
+    return Extent(start, end)
+
+
+def _extent(item: Record, text: str) -> Extent:
+    start, end = required(item, "start", int), required(item, "end", int)
+    return checked_extent(text, start, end, optional(item, "text", str))
+
+
+def _mention(item: Record, text: str) -> Mention:
+    return Mention(*_extent(item, text), optional(item, "label", str) or "")
+
+
+def _link(item: Record, mentions: list[Mention], text: str) -> Link:
+    def argument(key: str) -> Mention:
+        if not isinstance(item.get(key), dict):
+            return item_at(mentions, item, key, "mentions")
+        given = _mention(item[key], text)
+        return given if given.label else next((m for m in mentions if m[:2] == given[:2]), given)
+
+    label = optional(item, "label", str) or ""
+    return Link(argument("head"), argument("tail"), label, optional(item, "score", float))
+
+
+def _attachment(item: Record, text: str) -> AttachedPhrase:
+    preposition = _extent(required(item, "preposition", dict), text)
+    head = _extent(required(item, "head", dict), text)
+    return AttachedPhrase(preposition, head, optional(item, "score", float))
+
+
+def _sense(item: Record, text: str) -> SenseTarget:
+    label, score = required(item, "label", str), optional(item, "score", float)
+    return SenseTarget(*_extent(item, text), label, score)
+
+
+def _tokens(items: list[Any], text: str) -> list[Extent]:
+    """Each token is its offsets, as a pair or an object, or else its text."""
+    tokens, reached = [], 0
+    for item in items:
+        if isinstance(item, str):
+            start = text.find(item, reached)
+            if start < 0 or text[reached:start].strip():
+                raise LrfrError(f"the token {brief(item)} is not next after character {reached}.")
+            token = checked_extent(text, start, start + len(item))
+        elif isinstance(item, dict):
+            token = _extent(item, text)
+        elif len(offsets := expect_all(item, int, "a token")) == 2:
+            token = checked_extent(text, offsets[0], offsets[1])
+        else:
+            raise LrfrError(f"a token must be [start, end], got {brief(item)}.")
+        if token.start < reached:
+            raise LrfrError(f"the token at {token.start} starts before the previous one ends.")
+        tokens.append(token)
+        reached = token.end
+    return tokens

@@ -1,0 +1,132 @@
+"""The checks and repairs that documents of every format go through."""
+
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
+
+import srsly
+
+from ..errors import LrfrError
+from .documents import AttachedPhrase, Document, Extent, Link, Mention, SenseTarget
+from .records import all_mentions
+from .report import Report
+
+MAX_TEXT_CHARACTERS = 1_000_000  # spaCy's own default limit
+MAX_META_DEPTH = 100
+
+Part = TypeVar("Part", Extent, Mention, SenseTarget)
+
+
+def check_storable(document: Document) -> None:
+    """Refuse here, where the line is known, what spaCy would refuse later."""
+    if len(document.text) > MAX_TEXT_CHARACTERS:
+        raise LrfrError(
+            f"the text has {len(document.text):,} characters, and the limit is "
+            f"{MAX_TEXT_CHARACTERS:,}. Split it into several documents."
+        )
+    if _is_too_deep(document.meta):
+        raise LrfrError(f'"meta" is nested more than {MAX_META_DEPTH} levels deep.')
+    labelled = [document.relations, document.non_relations, document.senses, document.mentions]
+    labels = [item.label for items in labelled for item in items or ()]  # type: ignore[attr-defined]
+    try:
+        srsly.msgpack_dumps([document.text, document.id, document.meta, labels])
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise LrfrError(f"{half} is half of a character, perhaps of an emoji cut in two.") from None
+    except OverflowError:
+        raise LrfrError("a number in the id or meta exceeds 64 bits. Make it a string.") from None
+
+
+def _is_too_deep(meta: dict[str, Any]) -> bool:
+    level: list[Any] = [meta]
+    for _ in range(MAX_META_DEPTH):
+        members = (node.values() if isinstance(node, dict) else node for node in level)
+        level = [value for values in members for value in values if isinstance(value, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def tidy(document: Document, negative_labels: Collection[str], report: Report) -> None:
+    """Trim spaces off every extent, set negatives apart, and drop what cannot be learnt from."""
+
+    def trim(part: Part, noun: str) -> Part | None:
+        marked = document.text[part.start : part.end]
+        if not marked.strip():
+            report.skip(document.origin, f"{noun} holds no text")
+            return None
+        if marked != marked.strip():
+            report.repair(document.origin, f"{noun} began or ended with a space, now trimmed")
+        start = part.end - len(marked.lstrip())
+        return part._replace(start=start, end=start + len(marked.strip()))
+
+    def usable(links: Iterable[Link], needs_label: bool) -> Iterable[Link]:
+        for link in links:
+            head, tail = mentions[link.head], mentions[link.tail]
+            if head is None or tail is None:
+                report.skip(document.origin, "a relation's argument holds no text")
+            elif head[:2] == tail[:2]:
+                report.skip(document.origin, "a relation joins a mention to itself")
+            elif needs_label and not link.label.strip():
+                report.skip(document.origin, "a relation has no label")
+                # Someone saw a relation there, so the pair must not become a negative.
+                document.partial = True
+            else:
+                yield Link(head, tail, link.label.strip(), link.score)
+
+    mentions = {
+        mention: trim(mention._replace(label=mention.label.strip()), "a mention")
+        for mention in all_mentions(document)
+    }
+    if mentions:
+        document.mentions = list(dict.fromkeys(filter(None, mentions.values())))
+    links = list(usable(document.relations, needs_label=True))
+    document.relations = [link for link in links if link.label not in negative_labels]
+    document.non_relations = [
+        *usable(document.non_relations, needs_label=False),
+        *(link for link in links if link.label in negative_labels),
+    ]
+    document.senses = [sense for s in document.senses if (sense := trim(s, "a sense's target"))]
+    attachments = []
+    for phrase in document.attachments:
+        preposition, head = trim(phrase.preposition, "a preposition"), trim(phrase.head, "a head")
+        if preposition and head and preposition.start < head.end and head.start < preposition.end:
+            report.skip(document.origin, "a preposition is attached to itself")
+        elif preposition and head:
+            attachments.append(AttachedPhrase(preposition, head, phrase.score))
+    document.attachments = attachments
+
+
+def merge_rows(rows: Iterable[Document]) -> list[Document]:
+    """Join rows of one pair each that share their text. The other pairs are unknown."""
+    merged: dict[tuple[str, tuple[Extent, ...]], Document] = {}
+    for row in rows:
+        document = merged.setdefault((row.text, tuple(row.tokens or ())), row)
+        document.partial = True
+        if document is not row:
+            document.mentions = (document.mentions or []) + (row.mentions or [])
+            document.relations += row.relations
+            document.non_relations += row.non_relations
+    for document in merged.values():
+        document.mentions = all_mentions(document)
+    return list(merged.values())
+
+
+def settle_links(document: Document, report: Report) -> None:
+    """Keep one of each link; where a pair is both related and unrelated, the relation."""
+
+    def distinct(links: list[Link]) -> list[Link]:
+        first: dict[tuple[Mention, Mention, str], Link] = {}
+        for link in links:
+            if link[:3] in first:
+                report.repair(document.origin, "a relation was given twice, and is kept once")
+            first.setdefault(link[:3], link)
+        return list(first.values())
+
+    document.relations = distinct(document.relations)
+    related = {link[:2] for link in document.relations}
+    negatives = distinct(document.non_relations)
+    document.non_relations = [link for link in negatives if link[:2] not in related]
+    for _ in range(len(negatives) - len(document.non_relations)):
+        report.repair(
+            document.origin, "a pair was both related and unrelated; the relation is kept"
+        )
