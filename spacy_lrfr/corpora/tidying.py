@@ -1,9 +1,9 @@
 """The checks and repairs that documents of every format go through."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
-
-import srsly
 
 from ..errors import LrfrError
 from .documents import AttachedPhrase, Document, Extent, Link, Mention, SenseTarget
@@ -12,6 +12,8 @@ from .report import Report
 
 MAX_TEXT_CHARACTERS = 1_000_000  # spaCy's own default limit
 MAX_META_DEPTH = 100
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 Part = TypeVar("Part", Extent, Mention, SenseTarget)
 
@@ -23,27 +25,25 @@ def check_storable(document: Document) -> None:
             f"the text has {len(document.text):,} characters, and the limit is "
             f"{MAX_TEXT_CHARACTERS:,}. Split it into several documents."
         )
-    if _is_too_deep(document.meta):
+    values = [document.text, document.id, *_leaves(document.meta)]
+    values += [link.label for link in document.relations + document.non_relations]
+    values += [mention.label for mention in document.mentions or ()]
+    values += [sense.label for sense in document.senses]
+    for value in values:
+        if isinstance(value, int) and not -(2**63) <= value < 2**64:
+            raise LrfrError("a number in the id or meta exceeds 64 bits. Make it a string.")
+        if isinstance(value, str) and (half := _SURROGATE.search(value)):
+            raise LrfrError(f"{half[0]!a} is half of a character, as of an emoji cut in two.")
+
+
+def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
+    if depth > MAX_META_DEPTH:
         raise LrfrError(f'"meta" is nested more than {MAX_META_DEPTH} levels deep.')
-    labelled = [document.relations, document.non_relations, document.senses, document.mentions]
-    labels = [item.label for items in labelled for item in items or ()]  # type: ignore[attr-defined]
-    try:
-        srsly.msgpack_dumps([document.text, document.id, document.meta, labels])
-    except UnicodeEncodeError as error:
-        half = ascii(error.object[error.start])
-        raise LrfrError(f"{half} is half of a character, perhaps of an emoji cut in two.") from None
-    except OverflowError:
-        raise LrfrError("a number in the id or meta exceeds 64 bits. Make it a string.") from None
-
-
-def _is_too_deep(meta: dict[str, Any]) -> bool:
-    level: list[Any] = [meta]
-    for _ in range(MAX_META_DEPTH):
-        members = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [value for values in members for value in values if isinstance(value, dict | list)]
-        if not level:
-            return False
-    return True
+    if isinstance(value, dict | list):
+        for member in chain(value, value.values()) if isinstance(value, dict) else value:
+            yield from _leaves(member, depth + 1)
+    else:
+        yield value
 
 
 def tidy(document: Document, negative_labels: Collection[str], report: Report) -> None:
