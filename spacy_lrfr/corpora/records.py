@@ -8,6 +8,11 @@ from .fields import brief, each, expect, expect_all, identifier, item_at, option
 
 Record = dict[str, Any]
 
+KEYS = frozenset(
+    {"id", "text", "meta", "tokens", "sentence_starts", "partial"}
+    | {"mentions", "relations", "non_relations", "attachments", "senses"}
+)
+
 
 def document_to_json(document: Document) -> Record:
     def extent(part: Extent | Mention | SenseTarget) -> Record:

@@ -18,6 +18,8 @@ class Report:
     read: Counter[str] = field(default_factory=Counter)
     repairs: dict[str, list[str]] = field(default_factory=dict)
     skips: dict[str, list[str]] = field(default_factory=dict)
+    # What no task learns from, such as comments, by kind. Leaving it out is no skip.
+    unused: Counter[str] = field(default_factory=Counter)
     # Files of a folder that are no corpus, such as its README.
     other_files: list[Path] = field(default_factory=list)
 
@@ -60,6 +62,8 @@ class Report:
             for reason, places in notes.items():
                 lines.append(f"  {verb} {len(places):,}: {reason}")
                 lines.extend(_first_places(places))
+        if self.unused:
+            lines.append("  not used: " + ", ".join(f"{k} ({n:,})" for k, n in self.unused.items()))
         if self.other_files:
             lines.append("  not read, being in no corpus format:")
             lines.extend(_first_places([str(path) for path in self.other_files]))

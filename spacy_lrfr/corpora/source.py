@@ -1,5 +1,6 @@
 """A file as a reader sees it: its content, the place reached, and the report."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,6 +11,8 @@ from ..errors import LrfrError
 from .fields import expect
 from .files import FileError, decode, json_records, read_bytes, split_lines
 from .report import Report
+
+_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|$))")
 
 
 class Source:
@@ -39,9 +42,13 @@ class Source:
     def _records(self) -> list[tuple[int, Any]]:
         return list(json_records(self.text, str(self.path)))
 
+    @cached_property
+    def is_json(self) -> bool:
+        return _JSON_START.match(self.text) is not None
+
     def objects(self) -> list[dict[str, Any]]:
         """The file's JSON objects, to recognise a format by; none if the file is not JSON."""
-        if not self.opening or not self.opening[0].lstrip().startswith(("{", "[")):
+        if not self.is_json:
             return []
         return [record for _, record in self._records if isinstance(record, dict)]
 
@@ -75,6 +82,9 @@ class Source:
 
     def skip(self, reason: str) -> None:
         self.report.skip(self.place, reason)
+
+    def leave_unused(self, kind: str) -> None:
+        self.report.unused[kind] += 1
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:

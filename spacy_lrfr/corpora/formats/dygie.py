@@ -32,8 +32,9 @@ def read_dygie(source: Source) -> Iterator[Document]:
             head = token_mention(tokens, offsets[0], offsets[1])
             tail = token_mention(tokens, offsets[2], offsets[3])
             relations.append(Link(typed.get(head[:2], head), typed.get(tail[:2], tail), label))
-        if any(each(record, "events", list)):
-            source.skip("a document's events are not read")
+        for key in ("events", "clusters"):
+            if any(each(record, key, list)):
+                source.leave_unused(f'"{key}"')
         yield Document(
             text,
             identifier(record, "doc_key"),

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 
+from ...errors import LrfrError
 from ..documents import Document
-from ..records import document_from_json
+from ..fields import brief
+from ..records import KEYS, document_from_json
 from ..source import Source
 from . import Evidence, reader
 
-# Where other formats keep annotations. Under these keys ours would lose them without a word.
-_FOREIGN_KEYS = ("entities", "ents", "spans", "labels", "annotations", "triples", "triple_list")
+# Where other formats keep annotations. Such a file would otherwise read as unannotated text.
+_FOREIGN_KEYS = {"entities", "ents", "spans", "annotations", "relation", "triples", "triple_list"}
 
 
 @reader("jsonl", lambda source: source.has_keys("text"), Evidence.LITTLE)
 def read_jsonl(source: Source) -> Iterator[Document]:
     for record in source.records():
-        for key in _FOREIGN_KEYS:
-            if record.get(key):
-                source.skip(f'"{key}" is not read; this format has "mentions" and "relations"')
+        for key in sorted(record.keys() - KEYS):
+            if key in _FOREIGN_KEYS and record[key] and "mentions" not in record:
+                raise LrfrError(
+                    f'"{key}" is not a key of this format. Give "mentions" as [{{"start", "end", '
+                    '"label"}] and "relations" as [{"head", "tail", "label"}].'
+                )
+            source.leave_unused(f"the key {brief(key)}")
         yield document_from_json(record)

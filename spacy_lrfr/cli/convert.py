@@ -1,0 +1,61 @@
+"""`lrfr convert`: a corpus in any format into a DocBin."""
+
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+import typer
+from spacy.language import Language
+from spacy.tokens import Doc
+from tqdm import tqdm
+
+from ..corpora import NEGATIVE_LABELS, Document, Report, read_corpus, to_doc, write_docbin
+from ..errors import LrfrError
+from .app import app, say
+from .options import DataArgument, FormatOption, NegativeLabelOption, PartialOption, StrictOption
+
+
+@app.command()
+def convert(
+    data: DataArgument,
+    output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
+    pipeline: Annotated[
+        str, typer.Option(help="The pipeline whose tokenizer splits text that has no tokens.")
+    ] = "blank:en",
+    format: FormatOption = None,
+    negative_label: NegativeLabelOption = None,
+    strict: StrictOption = False,
+    partial: PartialOption = False,
+) -> None:
+    """Convert a corpus into a DocBin that holds its gold annotations."""
+    if output.suffix != ".spacy":
+        raise LrfrError(f"The output must end in .spacy, or spaCy will not read it; got {output}.")
+    corpus = read_corpus(
+        data,
+        format=format,
+        negative_labels=negative_label or NEGATIVE_LABELS,
+        strict=strict,
+        partial=partial,
+    )
+    nlp = _load(pipeline)
+    documents = tqdm(corpus.documents, "Converting", unit=" documents", leave=False, disable=None)
+    write_docbin((_gold_doc(document, nlp, corpus.report) for document in documents), output)
+    say(f"Converted {data} ({corpus.format}) to {output}.\n{corpus.report}")
+
+
+def _load(pipeline: str) -> Language:
+    try:
+        return spacy.load(pipeline)
+    except (OSError, ImportError) as error:
+        raise LrfrError(f"Cannot load the pipeline '{pipeline}': {error}") from None
+
+
+def _gold_doc(document: Document, nlp: Language, report: Report) -> Doc:
+    doc = to_doc(document, nlp, report)
+    if document.tree is not None and not document.attachments:
+        from ..features.prepositions import attachments_from_tree
+
+        attachments = attachments_from_tree(doc)
+        doc._.lrfr_attachments = attachments
+        report.read["attachment"] += len(attachments)
+    return doc

@@ -1,0 +1,135 @@
+"""Documents as CSV triples, and as pre-annotated tasks for Label Studio and Prodigy."""
+
+import re
+from bisect import bisect_left
+from itertools import pairwise
+from typing import Any
+
+from .documents import Document, Extent, Link, Mention
+from .records import all_mentions
+from .tables import guard_formula
+
+CSV_HEADER = (
+    *("id", "text"),
+    *("head", "head_start", "head_end", "head_type"),
+    "label",
+    *("tail", "tail_start", "tail_end", "tail_type"),
+    "score",
+)
+
+_NO_RELATION = "no_relation"
+
+
+def csv_rows(document: Document) -> list[list[str]]:
+    """One row a relation, in the order of `CSV_HEADER`, ready for `csv.writer`."""
+
+    def argument(mention: Mention) -> list[Any]:
+        return [document.text[mention.start : mention.end], *mention]
+
+    rows = [
+        [document.id, document.text, *argument(head), label, *argument(tail), score]
+        for head, tail, label, score in document.relations
+    ]
+    return [["" if cell is None else guard_formula(str(cell)) for cell in row] for row in rows]
+
+
+def label_studio_task(document: Document) -> dict[str, Any]:
+    """A task with one prediction, for `<Labels name="label">` on `<Text name="text">`.
+
+    Label Studio counts code points, as Python does; only its early versions counted UTF-16 units.
+    """
+    ids = {mention: f"m{index}" for index, mention in enumerate(all_mentions(document))}
+    result: list[dict[str, Any]] = [
+        {
+            "id": region,
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {
+                "start": start,
+                "end": end,
+                "text": document.text[start:end],
+                "labels": [label] if label else [],
+            },
+        }
+        for (start, end, label), region in ids.items()
+    ]
+    # The editor draws one arrow from a region to another, which may carry several labels.
+    arrows: dict[tuple[Mention, Mention], list[Link]] = {}
+    for link in _links(document):
+        arrows.setdefault((link.head, link.tail), []).append(link)
+    for (head, tail), links in arrows.items():
+        arrow = {"type": "relation", "from_id": ids[head], "to_id": ids[tail], "direction": "right"}
+        result.append({**arrow, "labels": [link.label for link in links], **_lowest_score(links)})
+    prediction = {"model_version": "spacy_lrfr", **_lowest_score(document.relations)}
+    return {"data": _identity(document), "predictions": [{**prediction, "result": result}]}
+
+
+def prodigy_task(document: Document) -> dict[str, Any]:
+    """A task for `rel.manual`. Its spans cannot overlap, so a nested one shows only in links."""
+    text, mentions = document.text, all_mentions(document)
+    tokens = _tokens_between(document, mentions)
+    starts = [token.start for token in tokens]
+
+    def span(mention: Mention) -> dict[str, Any]:
+        return {
+            "start": mention.start,
+            "end": mention.end,
+            "token_start": bisect_left(starts, mention.start),
+            "token_end": bisect_left(starts, mention.end) - 1,
+            "label": mention.label,
+        }
+
+    return {
+        **_identity(document),
+        "tokens": [
+            {"text": text[s:e], "start": s, "end": e, "id": index, "ws": text[e : e + 1] == " "}
+            for index, (s, e) in enumerate(tokens)
+        ],
+        "spans": [span(mention) for mention in _outermost(mentions)],
+        "relations": [
+            {
+                "head": span(link.head)["token_end"],
+                "child": span(link.tail)["token_end"],
+                "head_span": span(link.head),
+                "child_span": span(link.tail),
+                "label": link.label,
+                **_lowest_score([link]),
+            }
+            for link in _links(document)
+        ],
+    }
+
+
+def _identity(document: Document) -> dict[str, Any]:
+    fields = {"text": document.text, "id": document.id, "meta": document.meta or None}
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _links(document: Document) -> list[Link]:
+    negatives = [link._replace(label=link.label or _NO_RELATION) for link in document.non_relations]
+    return document.relations + negatives
+
+
+def _lowest_score(links: list[Link]) -> dict[str, float]:
+    scores = [link.score for link in links if link.score is not None]
+    return {"score": min(scores)} if scores else {}
+
+
+def _tokens_between(document: Document, mentions: list[Mention]) -> list[Extent]:
+    """The document's tokens, or else its words and marks, split at the edges of mentions."""
+    tokens = document.tokens or [m.span() for m in re.finditer(r"\w+|\S", document.text)]
+    edges = sorted({edge for mention in mentions for edge in mention[:2]})
+    pieces = []
+    for start, end in tokens:
+        inside = edges[bisect_left(edges, start + 1) : bisect_left(edges, end)]
+        pieces += [Extent(*piece) for piece in pairwise([start, *inside, end])]
+    return pieces
+
+
+def _outermost(mentions: list[Mention]) -> list[Mention]:
+    kept: list[Mention] = []
+    for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):
+        if not kept or kept[-1].end <= mention.start:
+            kept.append(mention)
+    return kept
