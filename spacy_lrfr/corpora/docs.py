@@ -75,8 +75,9 @@ def _tokenized(document: Document, nlp: Language, report: Report | None) -> Doc:
     starts = _sentence_starts(document)
     cuts = (_marked_edges(document) | starts) - edges
     if report is not None:
-        for _ in cuts:
-            report.repair(document.origin, "an offset fell inside a token, which is split there")
+        for cut in sorted(cuts):
+            place = f"{document.origin}, character {cut}"
+            report.repair(place, "an offset fell inside a token, which is split there")
     if doc is None or cuts:
         pieces = _pieces(document.text, edges | cuts, {token.start for token in tokens})
         doc = Doc(

@@ -118,7 +118,7 @@ def _lowest_score(links: list[Link]) -> dict[str, float]:
 
 def _tokens_between(document: Document, mentions: list[Mention]) -> list[Extent]:
     """The document's tokens, or else its words and marks, split at the edges of mentions."""
-    tokens = document.tokens or [m.span() for m in re.finditer(r"\w+|\S", document.text)]
+    tokens = document.tokens or [Extent(*m.span()) for m in re.finditer(r"\w+|\S", document.text)]
     edges = sorted({edge for mention in mentions for edge in mention[:2]})
     pieces = []
     for start, end in tokens:

@@ -1,5 +1,6 @@
 """Values out of JSON records, with an error that says what was expected."""
 
+import math
 import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
@@ -31,7 +32,8 @@ def expect(value: Any, kind: type[T], name: str) -> T:
         value = int(value)
     elif kind is float and type(value) is int and abs(value) < 2**63:
         value = float(value)
-    if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
+    no_number = type(value) is bool or (type(value) is float and not math.isfinite(value))
+    if not isinstance(value, kind) or (kind in (int, float) and no_number):
         raise LrfrError(f"{name} must be {_NAMES[kind]}, got {brief(value)}.")
     return value
 
@@ -59,7 +61,9 @@ def identifier(record: Mapping[str, Any], key: str) -> str | int | None:
     value = record.get(key)
     if value is None or isinstance(value, str):
         return value
-    return value if type(value) is int else str(expect(value, float, f'"{key}", if no string,'))
+    if type(value) is float and not value.is_integer():
+        return str(value)
+    return expect(value, int, f'"{key}", unless a string,')
 
 
 def item_at(items: Sequence[T], record: Mapping[str, Any], key: str, name: str) -> T:

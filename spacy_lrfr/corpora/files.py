@@ -30,6 +30,8 @@ def read_bytes(path: str | Path) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """UTF-8, UTF-16 or UTF-32 as text, with no byte order mark and its line ends untouched."""
+    if data.startswith((b"PK\x03\x04", b"\x1f\x8b")):
+        raise FileError(f"{name} is an archive or a workbook. Unpack it, or save it as CSV.")
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .documents import Extent
 from .source import Source
+from .tidying import check_length
 
 _LAST_OF_16_BITS = "\uffff"
 
@@ -31,6 +32,7 @@ def locate(
     text: str, marks: Sequence[Mark], source: Source, *, usually_utf16: bool = False
 ) -> list[Extent | None]:
     """Where each mark lies, or None after reporting a skip."""
+    check_length(text)
     fitting, best = -1, _Counting([], "")
     quoted = all(mark.quote is not None for mark in marks)
     for counting in _countings(text, usually_utf16, quoted):

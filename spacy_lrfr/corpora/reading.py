@@ -8,7 +8,7 @@ from ..errors import LrfrError
 from .documents import NEGATIVE_LABELS, Document
 from .fields import brief
 from .files import FileError
-from .formats import Format, all_formats
+from .formats import Evidence, Format, all_formats
 from .report import Report
 from .source import Source
 from .tidying import check_storable, merge_rows, settle_links, tidy
@@ -104,7 +104,8 @@ def _folder(path: Path, given: Format | None, report: Report) -> Iterator[tuple[
             continue
         source, is_data = Source(file, report), file.suffix.lower() in _DATA_SUFFIXES
         try:
-            found = given if given and is_data else _recognise(source)
+            is_given = given is not None and is_data and given.evidence != Evidence.FILES
+            found = given if is_given else _recognise(source)
         except FileError as error:
             if is_data:
                 raise
@@ -116,6 +117,8 @@ def _folder(path: Path, given: Format | None, report: Report) -> Iterator[tuple[
         if found is not None and given in (None, found):
             yield source, found
             done |= source.companions
+        elif found is not None:
+            report.skip(str(file), "a file is in another format than the one named")
         elif is_data:
             report.skip(str(file), "a file is in no format that is recognised")
         else:

@@ -55,10 +55,12 @@ class Table:
                     for index in set(range(len(cells))) - set(columns.values()):
                         if cells[index].strip():
                             source.leave_unused(f"the column {brief(cells[index])}")
+                elif any(cell.strip() for cell in cells):
+                    source.leave_unused("lines above the header")
             elif any(cell.strip() for cell in cells[len(header) :]):
                 raise LrfrError(
                     f"the row has {len(cells)} cells, and the header {len(header)}. Put quotes "
-                    f"around a cell that holds {delimiter!r}."
+                    f"around a cell that holds {delimiter[0]!r}."
                 )
             elif cells != header and any(cell.strip() for cell in cells):
                 cells += [""] * (len(header) - len(cells))
@@ -76,7 +78,8 @@ class Table:
         for line in source.opening[:_LINES_SEARCHED]:
             for delimiter in _DELIMITERS:
                 if self.is_complete(set(self._columns(line.split(delimiter)))):
-                    return delimiter
+                    # Where the header is padded with spaces, so are the rows.
+                    return delimiter + " " * (delimiter + " " in line)
         return None
 
     def _headerless_delimiter(self, source: Source) -> str:
@@ -93,7 +96,7 @@ def _numbered_rows(source: Source, delimiter: str) -> list[tuple[int, list[str]]
     try:
         return _parse(source, delimiter, quoted=True)
     except csv.Error as error:
-        if delimiter == "\t" and "\0" not in source.text:
+        if delimiter[0] == "\t" and "\0" not in source.text:
             # Most programs write TSV with no quoting, so a sentence may open with a quotation.
             return _parse(source, delimiter, quoted=False)
         raise LrfrError(
@@ -107,7 +110,8 @@ def _numbered_rows(source: Source, delimiter: str) -> list[tuple[int, list[str]]
 def _parse(source: Source, delimiter: str, quoted: bool) -> list[tuple[int, list[str]]]:
     parser = csv.reader(
         io.StringIO(source.text, newline=""),
-        delimiter=delimiter,
+        delimiter=delimiter[0],
+        skipinitialspace=delimiter.endswith(" "),
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=True,
     )

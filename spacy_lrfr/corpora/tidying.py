@@ -1,6 +1,7 @@
 """The checks and repairs that documents of every format go through."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
@@ -18,16 +19,20 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 Part = TypeVar("Part", Extent, Mention, SenseTarget)
 
 
-def check_storable(document: Document) -> None:
-    """Refuse here, where the line is known, what spaCy would refuse later."""
-    if len(document.text) > MAX_TEXT_CHARACTERS:
+def check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_CHARACTERS:
         raise LrfrError(
-            f"the text has {len(document.text):,} characters, and the limit is "
+            f"the text has {len(text):,} characters, and the limit is "
             f"{MAX_TEXT_CHARACTERS:,}. Split it into several documents."
         )
+
+
+def check_storable(document: Document) -> None:
+    """Refuse here, where the line is known, what spaCy would refuse later."""
+    check_length(document.text)
     values = [document.text, document.id, *_leaves(document.meta)]
     values += [link.label for link in document.relations + document.non_relations]
-    values += [mention.label for mention in document.mentions or ()]
+    values += [mention.label for mention in all_mentions(document)]
     values += [sense.label for sense in document.senses]
     for value in values:
         if isinstance(value, int) and not -(2**63) <= value < 2**64:
@@ -46,16 +51,22 @@ def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
         yield value
 
 
+def _plain(label: str) -> str:
+    """Labels that look the same are the same."""
+    return unicodedata.normalize("NFC", label.strip())
+
+
 def tidy(document: Document, negative_labels: Collection[str], report: Report) -> None:
     """Trim spaces off every extent, set negatives apart, and drop what cannot be learnt from."""
 
     def trim(part: Part, noun: str) -> Part | None:
         marked = document.text[part.start : part.end]
+        place = f"{document.origin}, character {part.start}"
         if not marked.strip():
-            report.skip(document.origin, f"{noun} holds no text")
+            report.skip(place, f"{noun} holds no text")
             return None
         if marked != marked.strip():
-            report.repair(document.origin, f"{noun} began or ended with a space, now trimmed")
+            report.repair(place, f"{noun} began or ended with a space, now trimmed")
         start = part.end - len(marked.lstrip())
         return part._replace(start=start, end=start + len(marked.strip()))
 
@@ -71,10 +82,10 @@ def tidy(document: Document, negative_labels: Collection[str], report: Report) -
                 # Someone saw a relation there, so the pair must not become a negative.
                 document.partial = True
             else:
-                yield Link(head, tail, link.label.strip(), link.score)
+                yield Link(head, tail, _plain(link.label), link.score)
 
     mentions = {
-        mention: trim(mention._replace(label=mention.label.strip()), "a mention")
+        mention: trim(mention._replace(label=_plain(mention.label)), "a mention")
         for mention in all_mentions(document)
     }
     if mentions:

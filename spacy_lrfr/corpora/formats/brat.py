@@ -30,19 +30,24 @@ class _Annotations:
 
 
 def _recognises(source: Source) -> bool:
-    path = source.path
-    return path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file())
+    suffix = source.path.suffix.lower()
+    return suffix == ".ann" or (suffix == ".txt" and _twin(source.path, ".ann").is_file())
+
+
+def _twin(path: Path, suffix: str) -> Path:
+    spellings = [path.with_suffix(suffix), path.with_suffix(suffix.upper())]
+    return next(filter(Path.is_file, spellings), spellings[0])
 
 
 @reader("brat", _recognises, Evidence.FILES)
 def read_brat(source: Source) -> Iterator[Document]:
-    path = source.path.with_suffix(".ann") if source.path.suffix == ".txt" else source.path
+    path = _twin(source.path, ".ann") if source.path.suffix.lower() == ".txt" else source.path
     annotations = _Annotations()
     for number, line in enumerate(split_lines(source.companion(path)), 1):
         source.move_to(number, path)
         if line.strip():
             _parse(line.strip(), annotations, source)
-    text, mentions = _mentions(source.companion(path.with_suffix(".txt")), annotations, source)
+    text, mentions = _mentions(source.companion(_twin(path, ".txt")), annotations, source)
     symmetric = _declared_symmetric(path.with_name("annotation.conf"), source)
     source.symmetric_labels |= symmetric
     relations = []

@@ -16,7 +16,7 @@ from . import Evidence, reader
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 
-_TUTORIAL_KEY = ("._.", "rel", None, None)
+_TUTORIAL_KEY: Any = ("._.", "rel", None, None)
 
 
 def _recognises(source: Source) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 from ...errors import LrfrError
 from ..documents import Document, Extent, Link, Mention
-from ..fields import brief
+from ..fields import brief, expect
 from ..markup import marked_pair
 from ..offsets import Mark, locate
 from ..records import checked_extent
@@ -68,6 +68,9 @@ def read_pair_table(source: Source) -> Iterator[Document]:
 def _arguments(row: Row, source: Source) -> tuple[str, list[Extent] | None]:
     text = row["text"]
     offsets = [f"{side}_{edge}" for side in _SIDES for edge in ("start", "end")]
+    if not text.strip():
+        source.skip("a row has no text")
+        return text, None
     if "<e1>" in text:
         text, *mentions = marked_pair(text)
         return text, [Extent(start, end) for start, end, _ in mentions]
@@ -86,7 +89,7 @@ def _arguments(row: Row, source: Source) -> tuple[str, list[Extent] | None]:
 
 def _score(cell: str) -> float | None:
     try:
-        return float(cell.replace(",", ".")) if cell.strip() else None
+        return expect(float(cell.replace(",", ".")), float, "a score") if cell.strip() else None
     except ValueError:
         raise LrfrError(f"the score must be a number, got {brief(cell)}.") from None
 

@@ -16,7 +16,8 @@ _NO_RELATION = "Other"
 
 
 def _recognises(source: Source) -> bool:
-    return any(re.fullmatch(r'\s*\d+\s+"[^\t]*<e1>[^\t]*\s*', line) for line in source.opening[:3])
+    first = source.opening[0].strip() if source.opening else ""
+    return "<e1>" in first and re.fullmatch(r"\d+\s[^\t]*", first) is not None
 
 
 @reader("semeval", _recognises, Evidence.LINES)

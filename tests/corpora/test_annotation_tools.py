@@ -1,0 +1,177 @@
+"""What the exports of annotation tools really hold."""
+
+import pytest
+from spacy.tokens import Doc, DocBin
+
+from spacy_lrfr import LrfrError
+from spacy_lrfr.corpora import read_corpus
+
+TEXT = "Ada met Bo and Cy"
+MENTIONS = "T1\tPER 0 3\tAda\nT2\tPER 8 10\tBo\nT3\tPER 15 17\tCy\nT4\tMeet 4 7\tmet\n"
+
+
+@pytest.fixture
+def brat(save):
+    def read(annotations, text=TEXT, **options):
+        save(text, "a.txt")
+        return read_corpus(save(annotations, "a.ann"), **options)
+
+    return read
+
+
+def test_brat_events_stand_for_their_triggers(brat, triples):
+    links = "R1\tBy Arg2:T1 Arg1:E1\nE1\tMeet:T4 Who:T2 Who2:T3 Arg0:T1\nA1\tPast E1\n"
+    corpus = brat(links + MENTIONS, strict=True)
+    assert triples(corpus) == [
+        ("met", "By", "Ada"),
+        ("met", "Who", "Bo"),
+        ("met", "Who", "Cy"),
+        ("met", "Arg0", "Ada"),
+    ]
+    assert "not used: attributes (1)" in str(corpus.report)
+
+
+def test_brat_equivalences_and_declared_symmetry_go_both_ways(brat, save, triples):
+    save("[relations]\nKin\tArg1:PER, Arg2:PER, <REL-TYPE>:symmetric\n", "annotation.conf")
+    corpus = brat(MENTIONS + "*\tSame T1 T2 T3\nR1\tKin Arg1:T1 Arg2:T2\n")
+    assert corpus.symmetric_labels == {"Same", "Kin"}
+    assert len(triples(corpus)) == 8
+    assert {("Cy", "Same", "Ada"), ("Bo", "Kin", "Ada")} < set(triples(corpus))
+
+
+def test_brat_discontinuous_mentions_cover_their_gaps(brat, triples):
+    corpus = brat(MENTIONS + "T5\tPER 8 10;15 17\tBo Cy\nR1\tR Arg1:T1 Arg2:T5\n")
+    assert triples(corpus) == [("Ada", "R", "Bo and Cy")]
+    assert "a.ann, line 5" in str(corpus.report) and corpus.report.repaired == 1
+
+
+@pytest.mark.parametrize("saved", ["\n", "\r\n"])
+@pytest.mark.parametrize("counted", ["\n", "\r\n"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_brat_offsets_survive_changed_line_ends_and_marks(brat, saved, counted, mark):
+    seen = mark + counted.join(["Hi", "Ada", "", "Bo"])
+    lines = [f"T{n}\tP {seen.index(n)} {seen.index(n) + len(n)}\t{n}" for n in ("Ada", "Bo")]
+    text = mark + saved.join(["Hi", "Ada", "", "Bo"])
+    (document,) = brat(saved.join(lines), text, strict=True).documents
+    assert document.text == "Hi\nAda\n\nBo"
+    assert document.mentions == [(3, 6, "P"), (8, 10, "P")]
+
+
+def test_brat_losses_are_counted_by_line_and_strict_refuses_them(brat, triples):
+    annotations = MENTIONS + "T5\tPER 0 3\tEve\nR1\tR Arg1:T5 Arg2:T2\nR2\tR Arg1:T1 Arg2:T2\n"
+    corpus = brat(annotations)
+    assert triples(corpus) == [("Ada", "R", "Bo")]
+    assert [places[0][-13:] for places in corpus.report.skips.values()] == [
+        "a.ann, line 5",
+        "a.ann, line 6",
+    ]
+    with pytest.raises(LrfrError, match="a.ann, line 5: a mention's text is not"):
+        brat(annotations, strict=True)
+
+
+def region(name, start, end, text=TEXT):
+    value = {"start": start, "end": end, "text": text[start:end], "labels": ["PER"]}
+    return {"id": name, "type": "labels", "to_name": "text", "value": value}
+
+
+def arrow(head, tail, *labels, direction="right"):
+    ends = {"from_id": head, "to_id": tail}
+    return {"type": "relation", **ends, "direction": direction, "labels": labels}
+
+
+def annotation(*arrows, **fields):
+    return {
+        "result": [*arrows, region("a", 0, 3), region("b", 8, 10), region("c", 15, 17)],
+        **fields,
+    }
+
+
+def task(*annotations, **fields):
+    return {"data": {"text": TEXT}, "annotations": annotations, **fields}
+
+
+def test_label_studio_arrows(save, triples):
+    arrows = [
+        arrow("a", "b", "R", "S", direction="left"),
+        arrow("b", "c", "Both", "R", direction="bi"),
+    ]
+    corpus = read_corpus(save([task(annotation(*arrows))]))
+    assert set(triples(corpus)) == {
+        *[("Bo", label, "Ada") for label in "RS"],
+        *[("Bo", label, "Cy") for label in ("Both", "R")],
+        *[("Cy", label, "Bo") for label in ("Both", "R")],
+    }
+    assert corpus.symmetric_labels == {"Both"}
+
+
+def test_label_studio_unlabelled_arrows(save, triples):
+    alone = read_corpus(save([task(annotation(arrow("a", "b")))]))
+    assert triples(alone) == [("Ada", "related", "Bo")]
+    mixed = read_corpus(save([task(annotation(arrow("a", "b"), arrow("a", "c", "R")))]))
+    assert triples(mixed) == [("Ada", "R", "Cy")]
+    assert mixed.documents[0].partial and list(mixed.report.skips) == ["a relation has no label"]
+
+
+def test_label_studio_reads_one_annotation_a_task(save, triples):
+    def labelled(label, **fields):
+        return annotation(arrow("a", "b", label), **fields)
+
+    tasks = [
+        task(labelled("latest", updated_at="2024-02"), labelled("old", updated_at="2024-01")),
+        task(labelled("truth", ground_truth=True), labelled("later", updated_at="2024-01")),
+        task(labelled("cancelled", was_cancelled=True)),
+        task(predictions=[labelled("unreviewed")]),
+    ]
+    corpus = read_corpus(save(tasks))
+    assert [label for _, label, _ in triples(corpus)] == ["latest", "truth"]
+    assert corpus.report.skipped == 4
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_label_studio_offsets_after_emoji_count_either_way(save, triples, shift):
+    regions = [region("a", 3, 6, "🙂🙂 Ada met Bo"), region("b", 11, 13, "🙂🙂 Ada met Bo")]
+    for item in regions:
+        item["value"]["start"] += shift
+        item["value"]["end"] += shift
+    data = {"source": "a longer string than the text", "body": "🙂🙂 Ada met Bo"}
+    record = {"data": data, "annotations": [{"result": [*regions, arrow("a", "b", "R")]}]}
+    assert triples(read_corpus(save([record]), strict=True)) == [("Ada", "R", "Bo")]
+
+
+def test_label_studio_short_export_is_refused(save):
+    with pytest.raises(LrfrError, match="JSON-MIN"):
+        read_corpus(save([{"text": TEXT, "label": [], "annotator": 1, "annotation_id": 1}]))
+
+
+def test_prodigy_rejections_and_bare_tokens(save, triples):
+    spans = [{"start": 0, "end": 7, "label": "X"}]
+    tokens = [{"start": start, "end": end} for start, end in [(0, 3), (4, 7), (8, 10)]]
+    relations = [
+        {
+            "head_span": spans[0],
+            "child_span": {"start": 15, "end": 17, "label": None},
+            "label": "R",
+        },
+        {"head": 2, "child": 1, "label": "S"},
+    ]
+    record = {"text": TEXT, "spans": spans, "tokens": tokens, "relations": relations}
+    corpus = read_corpus(save([{**record, "answer": a} for a in ("reject", "accept", "ignore")]))
+    assert triples(corpus) == [("Ada met", "R", "Cy"), ("Bo", "S", "Ada met")]
+    assert [mention.label for mention in corpus.documents[0].mentions] == ["X", "", ""]
+    assert (corpus.report.repaired, corpus.report.skipped) == (2, 2)
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_doccano_offsets_after_emoji_count_either_way(save, shift):
+    record = {"data": "🙂 Ada met Bo here", "label": [[2 + shift, 5 + shift, "PER"]], "lang": "en"}
+    (document,) = read_corpus(save([record])).documents
+    assert (document.mentions, document.meta) == ([(2, 5, "PER")], {"lang": "en"})
+
+
+def test_the_relation_tutorials_docbin(blank, save, triples):
+    doc = Doc(blank.vocab, words=TEXT.split(), ents=["B-PER", "O", "B-PER", "I-PER", "I-PER"])
+    pairs = {(0, 2): {"R": 1.0, "S": 0.0}, (2, 0): {"R": 0.0, "S": 0.0}, (1, 0): {"R": 1.0}}
+    doc.user_data["._.", "rel", None, None] = pairs
+    corpus = read_corpus(save(DocBin(docs=[doc], store_user_data=True).to_bytes()))
+    assert triples(corpus) == [("Ada", "R", "Bo and Cy")]
+    assert "data, document 1" in str(corpus.report) and corpus.report.skipped == 1

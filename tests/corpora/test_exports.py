@@ -1,0 +1,40 @@
+"""What we write for other tools has the shape that they expect."""
+
+from spacy_lrfr.corpora import Document, Link, Mention
+from spacy_lrfr.corpora.exports import CSV_HEADER, csv_rows, label_studio_task, prodigy_task
+
+BANK, ENGLAND, BO = Mention(3, 18, "ORG"), Mention(11, 18, "GPE"), Mention(25, 27, "PER")
+DOCUMENT = Document(
+    "=🙂 Bank of England hired Bo2",
+    "@a",
+    mentions=[ENGLAND, BANK, BO],
+    relations=[Link(BANK, BO, "hired", 0.5), Link(BANK, BO, "pays", 0.25)],
+)
+
+
+def test_csv_cells_never_start_a_formula():
+    row = dict(zip(CSV_HEADER, csv_rows(DOCUMENT)[0], strict=True))
+    assert (row["id"], row["text"]) == ("'@a", "'" + DOCUMENT.text)
+    assert list(row.values())[2:] == [
+        *("Bank of England", "3", "18", "ORG"),
+        "hired",
+        *("Bo", "25", "27", "PER"),
+        "0.5",
+    ]
+
+
+def test_label_studio_gets_code_points_and_one_arrow_a_pair():
+    (prediction,) = label_studio_task(DOCUMENT)["predictions"]
+    _, bank, bo, arrow = prediction["result"]
+    assert bo["value"] == {"start": 25, "end": 27, "text": "Bo", "labels": ["PER"]}
+    assert (arrow["from_id"], arrow["to_id"]) == (bank["id"], bo["id"])
+    assert (arrow["labels"], prediction["score"]) == (["hired", "pays"], 0.25)
+
+
+def test_prodigy_gets_spans_that_align_with_tokens_and_never_overlap():
+    task = prodigy_task(DOCUMENT)
+    assert "".join(token["text"] + " " * token["ws"] for token in task["tokens"]) == DOCUMENT.text
+    words = [token["text"] for token in task["tokens"]]
+    spans = [words[span["token_start"] : span["token_end"] + 1] for span in task["spans"]]
+    assert spans == [["Bank", "of", "England"], ["Bo"]]
+    assert [words[task["relations"][0][end]] for end in ("head", "child")] == ["England", "Bo"]
