@@ -31,6 +31,12 @@ setup(
     extras_require=EXTRAS,
     entry_points={
         "console_scripts": ["lrfr = spacy_lrfr.cli:main"],
+        "spacy_readers": ["spacy_lrfr.Corpus.v1 = spacy_lrfr.training.registered:corpus"],
+        "spacy_batchers": [
+            "spacy_lrfr.EvenBatches.v1 = spacy_lrfr.training.registered:even_batches"
+        ],
+        "spacy_callbacks": ["spacy_lrfr.calibrate.v1 = spacy_lrfr.training.registered:calibrate"],
+        "thinc_optimizers": ["spacy_lrfr.AdaGrad.v1 = spacy_lrfr.ml.adagrad:make_adagrad"],
         "spacy_factories": [
             "lrfr_relation = spacy_lrfr.pipeline.factories:make_relation",
             "lrfr_pp_attachment = spacy_lrfr.pipeline.factories:make_pp_attachment",

@@ -7,6 +7,7 @@ that wrote it and the text of the first token; that text exposes records which `
 along from outside its span.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -75,6 +76,26 @@ def store(doc: Doc, kind: str, start: int, record: Stored) -> None:
     key = ("._.", kind, start, None)
     # A new list, since a copied Doc may share the old one and DocBin makes it a tuple.
     doc.user_data[key] = [*doc.user_data.get(key, ()), record]
+
+
+def attached_heads(doc: Doc) -> list[tuple[int, int]]:
+    """Where each attached preposition and its head start, without building the records."""
+    keys = _keys(doc, ATTACHMENTS)
+    return [(key[2], key[2] + doc.user_data[key][-1][2][0]) for key in keys]
+
+
+def stored_within(doc: Doc, starts: Sequence[int]) -> list[dict[Any, Any]]:
+    """The `user_data` of each piece of a Doc that is cut at these characters, the first at 0."""
+    pieces: list[dict[Any, Any]] = [{} for _ in starts]
+    for key, value in doc.user_data.items():
+        if type(key) is tuple and key[0] == "._." and key[2] is not None:
+            number = bisect_right(starts, key[2]) - 1
+            end = None if key[3] is None else key[3] - starts[number]
+            pieces[number]["._.", key[1], key[2] - starts[number], end] = value
+        else:
+            for piece in pieces:
+                piece[key] = value
+    return pieces
 
 
 def _keys(doc: Doc, kind: str) -> list[Any]:

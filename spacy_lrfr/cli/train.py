@@ -1,0 +1,142 @@
+"""`lrfr train`, and the steps around `spacy train`: `lrfr configure` and `lrfr assemble`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.util import import_file
+
+from ..corpora import NEGATIVE_LABELS
+from ..errors import LrfrError
+from ..training import run
+from ..training.config import Options, make_config
+from ..training.data import Reading
+from ..training.saving import check_destination, save_pipeline
+from .app import app, say
+from .options import DataArgument, FormatOption, NegativeLabelOption, PartialOption, StrictOption
+
+CodeOption = Annotated[
+    Path | None, typer.Option(help="A Python file that registers your own functions.")
+]
+
+
+def import_code(path: Path | None) -> None:
+    if path is not None:
+        if not path.is_file():
+            raise LrfrError(f"--code names {path}, which is not a file.")
+        import_file("lrfr_user_code", path)
+
+
+def _option(help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help, **settings)
+
+
+def _overrides(settings: list[str]) -> dict[str, Any]:
+    overrides = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise LrfrError(f"--set takes NAME=VALUE, such as threshold=0.5; got '{setting}'.")
+        try:
+            overrides[name] = json.loads(value)
+        except ValueError:
+            overrides[name] = value
+    return overrides
+
+
+@app.command(
+    "configure",
+    help="Write the config that `lrfr train` would use, for `spacy train` and `lrfr assemble`.",
+)
+@app.command("train", help="Train a component, and save it in a pipeline that spacy.load opens.")
+def train(
+    context: typer.Context,
+    task: Annotated[
+        str, typer.Argument(metavar="TASK", help="relation, pp-attachment or preposition-sense.")
+    ],
+    data: DataArgument,
+    output: Annotated[
+        Path, _option("The pipeline's folder, or the config file.", "--output", "-o")
+    ],
+    dev: Annotated[Path | None, _option("Held-out data. [default: a tenth of DATA]")] = None,
+    pipeline: Annotated[
+        str | None,
+        _option("The base pipeline: a package, a folder or blank:xx. [default: the best English]"),
+    ] = None,
+    preset: Annotated[str, _option("fast, accurate or paper.")] = "fast",
+    seed: Annotated[int, _option("Seeds the split and the weights.", min=0, max=2**32 - 1)] = 0,
+    mentions: Annotated[
+        str, _option("Where mentions come from at run time: auto, train, pipeline or given.")
+    ] = "auto",
+    symmetric_label: Annotated[
+        list[str] | None, _option("A relation with no direction. Repeat it for several.")
+    ] = None,
+    window: Annotated[
+        int | None, _option("Also pair mentions this many sentences apart.", min=0)
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        _option("For --preset accurate: a Hugging Face model, or `pipeline` for its transformer."),
+    ] = None,
+    vectors: Annotated[
+        Path | None, _option("More word vectors: from `lrfr vectors train`, or a text file.")
+    ] = None,
+    pipeline_vectors: Annotated[bool, _option("Read the base pipeline's vectors.")] = True,
+    clusters: Annotated[Path | None, _option("A paths file, for --set ngrams=clusters.")] = None,
+    cluster_prefix: Annotated[int | None, _option("Bits of each path to use.", min=1)] = None,
+    resume: Annotated[Path | None, _option("A saved pipeline to go on training.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        _option("NAME=VALUE: a setting of the component, or a dotted config name.", "--set"),
+    ] = None,
+    code: CodeOption = None,
+    format: FormatOption = None,
+    negative_label: NegativeLabelOption = None,
+    strict: StrictOption = False,
+    partial: PartialOption = False,
+) -> None:
+    import_code(code)
+    options = Options(
+        task,
+        data,
+        dev=dev,
+        pipeline=pipeline,
+        preset=preset,
+        seed=seed,
+        reading=Reading(format, tuple(negative_label or NEGATIVE_LABELS), strict, partial),
+        mentions=mentions,
+        symmetric_labels=tuple(symmetric_label or ()),
+        window=window,
+        encoder=encoder,
+        vectors=vectors,
+        pipeline_vectors=pipeline_vectors,
+        clusters=clusters,
+        cluster_prefix=cluster_prefix,
+        resume=resume,
+        overrides=_overrides(settings or []),
+    )
+    if context.info_name == "configure":
+        config = make_config(options, say)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        config.to_disk(output, interpolate=False)
+        say(f"Wrote {output}.")
+    else:
+        nlp = run.train(options, output, say)
+        say(f"Saved the pipeline to {output}: {', '.join(nlp.pipe_names)}.")
+
+
+@app.command()
+def assemble(
+    trained: Annotated[
+        list[Path], typer.Argument(metavar="MODEL...", help="model-best folders of `spacy train`.")
+    ],
+    output: Annotated[Path, _option("The pipeline's folder.", "--output", "-o")],
+    code: CodeOption = None,
+) -> None:
+    """Join trained components to their base pipeline, and to a source of mentions."""
+    import_code(code)
+    check_destination(output)
+    nlp = run.assemble(trained, say)
+    save_pipeline(nlp, output, {})
+    say(f"Saved the pipeline to {output}: {', '.join(nlp.pipe_names)}.")

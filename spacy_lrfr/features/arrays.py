@@ -1,0 +1,42 @@
+"""Small array tools."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Array = np.ndarray
+T = TypeVar("T")
+
+
+def offsets_of(sizes: Array) -> Array:
+    """Where each run starts when runs of these sizes lie end to end, and where the last ends."""
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    sizes.cumsum(out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """`arange(start, start + size)` for each pair, end to end."""
+    offsets = offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes)
+
+
+def owners_of(sizes: Array) -> Array:
+    """The run that each element belongs to."""
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without the lock that all instances share before Python 3.12,
+    which would make threads wait for each other and can be inherited, held, by a forked child."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value

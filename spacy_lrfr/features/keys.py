@@ -1,0 +1,76 @@
+"""64-bit keys, and a table that numbers them without a Python loop.
+
+Saved models hold these keys, so the way they are made is part of the saved format.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from spacy.strings import hash_string
+
+from .arrays import Array
+
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_LAST = np.iinfo(np.uint64).max
+
+
+@lru_cache(maxsize=4096)
+def salt(name: str) -> np.uint64:
+    """An odd number drawn from a name."""
+    return np.uint64(hash_string(name) | 1)
+
+
+def sequence_keys(columns: Array, present: Array) -> Array:
+    """One key for each row's present values, in their order, wherever the gaps are."""
+    places = present.cumsum(1).astype(np.uint64)
+    mixed = (columns + places * _SPREAD) * _SPREAD
+    return ((mixed ^ (mixed >> np.uint64(29))) * _SPREAD * present).sum(1, dtype=np.uint64)
+
+
+class KeyTable:
+    """Numbers distinct keys in the order given."""
+
+    def __init__(self, keys: Array | None = None) -> None:
+        self.keys = np.zeros(0, dtype=np.uint64) if keys is None else keys
+        spread = self.keys * _SPREAD
+        order = spread.argsort()
+        self._sorted = np.append(spread[order], np.uint64(_LAST))
+        self._numbers = np.append(order, -1)
+        bits = len(self.keys).bit_length() + 2
+        self._shift = np.uint64(64 - bits)
+        buckets = np.arange(1 << bits, dtype=np.uint64) << self._shift
+        self._first = self._sorted.searchsorted(buckets).astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def find(self, keys: Array) -> Array:
+        """Each key's number, or -1."""
+        spread = keys * _SPREAD
+        places = self._first.take((spread >> self._shift).view(np.int64))
+        found = self._sorted.take(places)
+        # The first key in a bucket settles most; the rest get a binary search.
+        later = (found < spread).nonzero()[0]
+        if len(later):
+            places[later] = searched = self._sorted.searchsorted(spread[later])
+            found[later] = self._sorted[searched]
+        return np.where(found == spread, self._numbers.take(places), -1)
+
+    def extended(self, keys: Array) -> "KeyTable":
+        """A table with these distinct keys too. The old ones keep their numbers."""
+        return KeyTable(np.concatenate([self.keys, keys[self.find(keys) < 0]]))
+
+
+class KeyCounter:
+    def __init__(self) -> None:
+        self._keys: list[Array] = [np.zeros(0, dtype=np.uint64)]
+        self._counts: list[Array] = [np.zeros(0, dtype=np.int64)]
+
+    def add(self, keys: Array) -> None:
+        distinct, counts = np.unique(keys, return_counts=True)
+        self._keys.append(distinct)
+        self._counts.append(counts)
+
+    def at_least(self, count: int) -> Array:
+        keys, inverse = np.unique(np.concatenate(self._keys), return_inverse=True)
+        return keys[np.bincount(inverse, np.concatenate(self._counts), len(keys)) >= count]

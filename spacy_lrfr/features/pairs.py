@@ -1,0 +1,157 @@
+"""Mentions, and the pairs of them that are candidates for a relation."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from spacy.symbols import PUNCT, SPACE
+
+from ..errors import LrfrError, LrfrWarning
+from .arrays import Array, lazy, offsets_of, owners_of, ranges
+from .english_lexicons import CLASS
+from .paths import Paths
+from .products import Property, Words
+from .tokens import Tokens
+
+
+class Mentions:
+    """The distinct mentions of a batch, in order of their starts, the longer first.
+
+    `types` number `type_names`, whose first, "", is an untyped mention. `labels` are the hashes of
+    the labels that the spans came with.
+    """
+
+    def __init__(
+        self,
+        tokens: Tokens,
+        starts: Array,
+        ends: Array,
+        labels: Array,
+        types: Array,
+        type_names: Sequence[str],
+    ) -> None:
+        self.tokens = tokens
+        self.type_names = type_names
+        _, kept = np.unique(starts * (tokens.count + 1) - ends, return_index=True)
+        kept = kept[ends[kept] > starts[kept]]
+        self.starts, self.ends = starts[kept], ends[kept]
+        self.labels, self.types = labels[kept], types[kept]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @lazy
+    def heads(self) -> Array:
+        """Each mention's highest word in the tree; the last, where the parser leaves several."""
+        tokens, sizes = self.tokens, self.ends - self.starts
+        members = ranges(self.starts, sizes)
+        above = tokens.head[members]
+        is_root = (above < self.starts.repeat(sizes)) | (above >= self.ends.repeat(sizes))
+        is_word = (tokens.pos[members] != PUNCT) & (tokens.pos[members] != SPACE)
+        rank = (2 * is_word + is_root) * tokens.count + members
+        return np.maximum.reduceat(rank, offsets_of(sizes)[:-1]) % tokens.count
+
+    @lazy
+    def covering(self) -> Array:
+        """For every token, the innermost mention that holds it, or -1."""
+        sizes = self.ends - self.starts
+        covering = np.full(self.tokens.count + 1, -1)
+        np.maximum.at(covering, ranges(self.starts, sizes), owners_of(sizes))
+        return covering
+
+    @lazy
+    def kinds(self) -> Array:
+        """The type; for an untyped mention, the WordNet class of its head, negated."""
+        classes = self.tokens.entries("wordnet")[self.heads, CLASS].astype(np.int64)
+        return np.where(self.types > 0, self.types, -classes)
+
+    @lazy
+    def kind_names(self) -> list[str]:
+        return ["untyped", *self.type_names[1:], *self.tokens.lexicon("wordnet").names[:0:-1]]
+
+
+class Pairs:
+    """Unordered pairs of mentions: `first` is the one that comes first in the text."""
+
+    def __init__(self, mentions: Mentions, first: Array, second: Array) -> None:
+        self.mentions = mentions
+        self.tokens = mentions.tokens
+        self.first, self.second = first, second
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, rows: slice | Array) -> "Pairs":
+        return Pairs(self.mentions, self.first[rows], self.second[rows])
+
+    @lazy
+    def heads(self) -> tuple[Array, Array]:
+        return self.mentions.heads[self.first], self.mentions.heads[self.second]
+
+    @lazy
+    def starts(self) -> tuple[Array, Array]:
+        return self.mentions.starts[self.first], self.mentions.starts[self.second]
+
+    @lazy
+    def ends(self) -> tuple[Array, Array]:
+        return self.mentions.ends[self.first], self.mentions.ends[self.second]
+
+    @lazy
+    def always(self) -> Property:
+        return Property.constant(len(self))
+
+    def kind(self, name: str, mentions: Array) -> Property:
+        return Property.of(name, self.mentions.kinds[mentions], self.mentions.kind_names)
+
+    @lazy
+    def types(self) -> tuple[Property, Property]:
+        return self.kind("first {}", self.first), self.kind("second {}", self.second)
+
+    @lazy
+    def both_types(self) -> Property:
+        """Reads "PERSON-ORG"."""
+        names, kinds = self.mentions.kind_names, self.mentions.kinds
+
+        def describe(row: int) -> str:
+            return f"{names[kinds[self.first[row]]]}-{names[kinds[self.second[row]]]}"
+
+        return Property((self.types[0] & self.types[1]).keys, describe)
+
+    @lazy
+    def between(self) -> Words:
+        return Words.between(self.ends[0], self.starts[1])
+
+    @lazy
+    def paths(self) -> Paths:
+        return Paths(self.tokens, *self.heads)
+
+
+PairGenerator = Callable[[Mentions], tuple[Array, Array]]
+
+
+class SentencePairs:
+    """Mentions at most `window` sentences apart, within limits that keep the cost linear."""
+
+    def __init__(self, window: int, max_distance: int, max_neighbours: int) -> None:
+        if min(window, max_distance, max_neighbours - 1) < 0:
+            raise LrfrError("window and max_distance must be 0 or more, max_neighbours 1 or more.")
+        self.window = window
+        self.max_distance = max_distance
+        self.max_neighbours = max_neighbours
+
+    def __call__(self, mentions: Mentions) -> tuple[Array, Array]:
+        tokens, starts = mentions.tokens, mentions.starts
+        sentence = tokens.sentence[starts] + tokens.doc[starts] * self.window
+        after = np.arange(1, len(mentions) + 1)
+        wanted = sentence.searchsorted(sentence + self.window, side="right")
+        near = starts.searchsorted(mentions.ends + self.max_distance, side="right")
+        last = np.minimum(np.minimum(wanted, near), after + self.max_neighbours)
+        if (last < wanted).any():
+            warnings.warn(
+                f"Some pairs of mentions were not scored: they lie more than {self.max_distance} "
+                f"tokens or {self.max_neighbours} mentions apart. To include them, raise "
+                "`max_distance` or `max_neighbours` in the component's `candidates` setting.",
+                LrfrWarning,
+                stacklevel=2,
+            )
+        return owners_of(last - after), ranges(after, last - after)

@@ -1,0 +1,135 @@
+"""The relation templates of the `fast` and `accurate` presets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from spacy.symbols import ADP, CCONJ, PUNCT, VERB
+
+from .arrays import Array, offsets_of
+from .keys import salt, sequence_keys
+from .pairs import Pairs
+from .paths import SIDES, TOP
+from .products import Product, Property, Words, bucket
+
+_SHORT_GAP = 4
+
+
+def fast(pairs: Pairs) -> Iterator[Product]:
+    yield from _mention_words(pairs)
+    yield from _surrounding_words(pairs)
+    yield from _path_words(pairs)
+    yield from _word_pairs(pairs)
+    yield from _structure(pairs)
+
+
+def _mention_words(pairs: Pairs) -> Iterator[Product]:
+    tokens = pairs.tokens
+    for side, name in enumerate(("first", "second")):
+        head = pairs.heads[side]
+        role = tokens.property("role", tokens.dep, head)
+        yield Product(f"{name} head", [pairs.always, pairs.both_types, role], [Words.at(head)])
+        words = Words.between(pairs.starts[side], pairs.ends[side]).damped()
+        yield Product(f"in {name} mention", [pairs.always, pairs.types[side]], [words])
+        yield Product(f"above {name} head", [pairs.always, role], [Words.at(tokens.head[head])])
+
+
+def _surrounding_words(pairs: Pairs) -> Iterator[Product]:
+    tokens, (start1, start2), (end1, end2) = pairs.tokens, pairs.starts, pairs.ends
+    typed = [pairs.always, pairs.both_types]
+    gap = bucket("{} words between", pairs.between.sizes)
+    yield Product("between", [*typed, gap], [pairs.between.damped()])
+    yield Product("before first", typed, [Words.at(tokens.beside(start1, -1))])
+    yield Product("after first", [*typed, gap], [Words.at(tokens.beside(end1 - 1, 1))])
+    yield Product("before second", [*typed, gap], [Words.at(tokens.beside(start2, -1))])
+    yield Product("after second", typed, [Words.at(tokens.beside(end2 - 1, 1))])
+    left = Words.between(np.maximum(start1 - 5, tokens.sentence_start(start1)), start1)
+    right = Words.between(end2, np.minimum(end2 + 5, tokens.sentence_end(end2 - 1)))
+    yield Product("to the left", [pairs.always], [left.damped()])
+    yield Product("to the right", [pairs.always], [right.damped()])
+
+
+def _path_words(pairs: Pairs) -> Iterator[Product]:
+    paths = pairs.paths
+    length = bucket("path of {} arcs", paths.length)
+    words = paths.words(paths.inside).damped()
+    yield Product("on path", [pairs.always, pairs.both_types, *pairs.types, length], [words])
+    owners, places = paths.inside.nonzero()
+    side = Property.of("going", paths.sides[places], SIDES)
+    arc = Property.of("arc", paths.arcs[owners, places], paths) & side
+    yield Product("path step", [arc], [Words.at(paths.nodes[owners, places])], owners)
+    rows = np.arange(len(pairs))
+    left = np.where(paths.ups > 0, paths.arcs[rows, paths.ups % paths.arcs.shape[1] - 1], 0)
+    right = np.where(paths.downs > 0, paths.arcs[rows, -paths.downs], 0)
+    under = Property.of("left arc", left, paths) & Property.of("right arc", right, paths)
+    yield Product("top of path", [pairs.always, pairs.both_types, under], [Words.at(paths.top)])
+
+
+def _word_pairs(pairs: Pairs) -> Iterator[Product]:
+    first, second = map(Words.at, pairs.heads)
+    path = pairs.paths.words(pairs.paths.inside).damped()
+    yield Product("both heads", [pairs.always], [first, second])
+    yield Product("first head and path", [pairs.always], [first, path])
+    yield Product("path and second head", [pairs.always], [path, second])
+
+
+def _count(marked: Array, starts: Array, ends: Array) -> Array:
+    before = offsets_of(marked)
+    return np.maximum(before[ends] - before[starts], 0)
+
+
+def _short_gap(pairs: Pairs) -> Property:
+    """The very words between the mentions, where they are few."""
+    tokens, sizes = pairs.tokens, pairs.between.sizes
+    steps = np.arange(_SHORT_GAP)
+    present = (steps < sizes[:, None]) & (sizes <= _SHORT_GAP)[:, None]
+    words = tokens.lower[np.where(present, pairs.ends[0][:, None] + steps, -1)]
+
+    def describe(row: int) -> str:
+        if sizes[row] > _SHORT_GAP:
+            return "a long gap"
+        return f"gap '{' '.join(tokens.strings[w] for w in words[row, present[row]].tolist())}'"
+
+    keys = sequence_keys(words, present) + (sizes > _SHORT_GAP)
+    return Property(keys * salt("gap"), describe)
+
+
+def _structure(pairs: Pairs) -> Iterator[Product]:
+    tokens, mentions, paths = pairs.tokens, pairs.mentions, pairs.paths
+    (h1, h2), end1, start2 = pairs.heads, pairs.ends[0], pairs.starts[1]
+    covering = mentions.covering[paths.nodes]
+    crossed = (covering >= 0) & (covering != pairs.first[:, None])
+    crossed &= (covering != pairs.second[:, None]) & paths.inside
+    # A conjunct or an apposition plays the part of the word that it hangs on.
+    main = paths.has_arc & ~tokens.among(paths.arcs, ("conj", "appos"))
+    function_words = paths.inside & (tokens.pos[paths.nodes] == ADP)
+    facts = [
+        pairs.always,
+        bucket("{} words between", np.maximum(start2 - end1, -1)),
+        bucket("{} mentions between", pairs.second - pairs.first - 1),
+        bucket("path of {} arcs", paths.length),
+        Property.of("{} arcs up", paths.ups) & Property.of("{} arcs down", paths.downs),
+        bucket("{} mentions on path", crossed.sum(1)),
+        paths.sequence("path", paths.arcs, paths.has_arc),
+        paths.sequence("main path", paths.arcs, main),
+        paths.sequence("path prepositions", tokens.lower[paths.nodes], function_words),
+        _short_gap(pairs),
+        tokens.property("first role", tokens.dep, h1)
+        & tokens.property("second role", tokens.dep, h2),
+        Property.of("same head word:", tokens.lower[h1] == tokens.lower[h2]),
+        Property.of("{} sentences apart", tokens.sentence[start2] - tokens.sentence[end1 - 1]),
+    ]
+    for name, pos in (("verbs", VERB), ("conjunctions", CCONJ), ("punctuation marks", PUNCT)):
+        facts.append(bucket(f"{{}} {name} between", _count(tokens.pos == pos, end1, start2)))
+    yield Product("pair", [*facts, *(fact & pairs.both_types for fact in facts), *pairs.types])
+    yield Product(
+        "path words",
+        [
+            paths.sequence(
+                "through", tokens.lower[paths.nodes], paths.inside & (paths.sides <= TOP + 1)
+            )
+        ],
+    )
+    owners, places = paths.has_arc.nonzero()
+    arc = Property.of("arc", paths.arcs[owners, places], paths)
+    arc &= Property.of("going", paths.sides[places], SIDES)
+    yield Product("path arc", [arc, arc & pairs.both_types.take(owners)], owners=owners)

@@ -1,0 +1,152 @@
+"""A batch of Docs as arrays, read once. Token indices count through the whole batch."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from spacy import attrs
+from spacy.pipeline import Sentencizer
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
+
+from .arrays import Array, lazy, offsets_of, owners_of
+from .lexicons import Lexicon
+from .products import Property
+
+_STRINGS = ("ORTH", "LOWER", "SHAPE", "SUFFIX", "TAG", "POS", "DEP")
+_NUMBERS = ("HEAD", "IDX", "LENGTH", "SENT_START")
+_COLUMNS: list[Any] = [attrs.IDS[name] for name in _STRINGS + _NUMBERS]
+_FINAL = "".join(Sentencizer.default_punct_chars) + "…"
+_ENDS_SENTENCE = re.compile(f"[{re.escape(_FINAL)}][\\s\"'`)\\]}}”’“»«」』）]*$")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\u2029|\f")
+
+
+class Tokens:
+    """String attributes are spaCy's hashes. Every column has one more entry than there are tokens,
+    a blank one, so that the index -1 can stand for "no token"."""
+
+    def __init__(self, docs: Sequence[Doc], lexicons: Mapping[str, Lexicon] | None = None) -> None:
+        self.docs = docs
+        self.strings = docs[0].vocab.strings
+        self.lexicons = lexicons or {}
+        self.doc_starts = offsets_of(np.array([len(doc) for doc in docs]))
+        self.count = int(self.doc_starts[-1])
+        self.doc = owners_of(np.diff(self.doc_starts))
+        blank = np.zeros((1, len(_COLUMNS)), dtype=np.uint64)
+        table = np.concatenate([*(doc.to_array(_COLUMNS) for doc in docs), blank]).T.copy()
+        self.orth, self.lower, self.shape, self.suffix, self.tag, self.pos, self.dep = table[:7]
+        relative, self.char, self.length, self._starts = table[7:].view(np.int64)
+        self.index = np.arange(self.count + 1)
+        self.index[-1] = -1
+        self.head = np.where(relative == 0, -1, self.index + relative)
+        self._entries: dict[str, Array] = {}
+        self.encodings: dict[Any, Array] = {}  # contextual vectors, kept for this batch alone
+
+    def text(self, token: int) -> str:
+        return self.strings[int(self.orth[token])]
+
+    def among(self, column: Array, names: Sequence[str]) -> Array:
+        """Where a column holds one of these strings."""
+        found = np.zeros(column.shape, dtype=bool)
+        for name in names:
+            found |= column == np.uint64(get_string_id(name))
+        return found
+
+    def property(self, name: str, column: Array, tokens: Array) -> Property:
+        """A string attribute of these tokens."""
+        return Property.of(name, column[tokens], self.strings)
+
+    def entries(self, lexicon: str) -> Array:
+        """Each token's row of a lexicon; zeros where the word, or the lexicon, is missing."""
+        if lexicon not in self._entries:
+            self._entries[lexicon] = self.lexicon(lexicon).find(self.orth, self.lower, self.pos)
+        return self._entries[lexicon]
+
+    def lexicon(self, name: str) -> Lexicon:
+        return self.lexicons.get(name) or Lexicon.empty()
+
+    def looked_up(self, name: str, lexicon: str, tokens: Array, column: int = 0) -> Property:
+        """What a lexicon says of these tokens."""
+        entries = self.entries(lexicon)
+        values = entries[tokens, min(column, entries.shape[1] - 1)]
+        return Property.of(name, values, self.lexicon(lexicon).names)
+
+    @lazy
+    def _doc_chars(self) -> Array:
+        """Where each Doc would start if their texts lay end to end."""
+        last = self.doc_starts[1:] - 1
+        return offsets_of(self.char[last] + self.length[last] + 1)
+
+    def at_chars(self, docs: Array, chars: Array) -> Array:
+        """The token that holds each character of each Doc, or the last one before it."""
+        starts = self.char[:-1] + self._doc_chars[self.doc]
+        return starts.searchsorted(chars + self._doc_chars[docs], side="right") - 1
+
+    @lazy
+    def sentence(self) -> Array:
+        """The number of each token's sentence, where a break that the parser made counts only if
+        it follows sentence-final punctuation or a blank line."""
+        starts = self._starts == 1
+        starts[self.doc_starts] = False
+        for token in starts.nonzero()[0].tolist():
+            starts[token] = self._is_true_break(token)
+        starts[self.doc_starts] = True
+        return starts.cumsum() - 1
+
+    def _is_true_break(self, token: int) -> bool:
+        first = max(token - 4, self.doc_starts[self.doc[token]])
+        before = "".join(map(self.text, range(first, token)))
+        if _ENDS_SENTENCE.search(before):
+            return True
+        after = self.text(token)
+        return bool(_BLANK_LINE.search(before[len(before.rstrip()) :] + after * after.isspace()))
+
+    @lazy
+    def _sentence_bounds(self) -> Array:
+        return self.sentence.searchsorted(np.arange(self.sentence[-1] + 2))
+
+    def sentence_start(self, tokens: Array) -> Array:
+        return self._sentence_bounds[self.sentence[tokens]]
+
+    def sentence_end(self, tokens: Array) -> Array:
+        return self._sentence_bounds[self.sentence[tokens] + 1]
+
+    def beside(self, tokens: Array, step: int) -> Array:
+        """The token `step` places on, or -1 where that leaves the sentence."""
+        others = np.minimum(np.maximum(tokens + step, -1), self.count)
+        return np.where(
+            (self.sentence[others] == self.sentence[tokens]) & (tokens >= 0), others, -1
+        )
+
+    @lazy
+    def linked_head(self) -> Array:
+        """Heads, with each root under the root before it, so that a Doc is one tree."""
+        heads = self.head.copy()
+        roots = (heads[:-1] < 0).nonzero()[0]
+        heads[roots[1:]] = np.where(self.doc[roots[1:]] == self.doc[roots[:-1]], roots[:-1], -1)
+        return heads
+
+    @lazy
+    def depth(self) -> Array:
+        """In the linked tree. Each round doubles the jump, so deep trees take few."""
+        above = self.linked_head
+        depth = (above >= 0).astype(np.int64)
+        for _ in range(self.count.bit_length()):
+            depth += depth[above]
+            above = above[above]
+            if above.max() < 0:
+                break
+        return depth
+
+    def child(self, wanted: Array, last: bool = False) -> Array:
+        """For every token, its first (or last) child among the wanted ones, or -1."""
+        children = (wanted & (self.head >= 0)).nonzero()[0]
+        heads = self.head[children]
+        if last:
+            found = np.full(self.count + 1, -1)
+            np.maximum.at(found, heads, children)
+            return found
+        found = np.full(self.count + 1, self.count)
+        np.minimum.at(found, heads, children)
+        return np.where(found < self.count, found, -1)

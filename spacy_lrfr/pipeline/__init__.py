@@ -1,0 +1,1 @@
+"""One trainable pipe, three thin tasks, and their scorers."""

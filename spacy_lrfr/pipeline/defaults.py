@@ -1,0 +1,71 @@
+"""Each component's default config, which is the `fast` preset."""
+
+from typing import Any
+
+from ..annotations import MENTIONS_KEY, TARGETS_KEY
+from ..corpora.documents import NEGATIVE_LABELS
+
+
+def cp(rank: int) -> dict[str, Any]:
+    return {"@architectures": "spacy_lrfr.CP.v1", "rank": rank}
+
+
+def misc(name: str, **arguments: Any) -> dict[str, Any]:
+    return {"@misc": f"spacy_lrfr.{name}.v1", **arguments}
+
+
+def tensor_sum(word_free: dict, unigrams: dict, ngrams: dict, **settings: Any) -> dict[str, Any]:
+    tensors = {"word_free": word_free, "unigrams": unigrams, "ngrams": ngrams}
+    return {"@architectures": "spacy_lrfr.TensorSum.v1", **tensors, **settings}
+
+
+LEARN_RATE = 0.005
+FULL_RANK = {"@architectures": "spacy_lrfr.FullRank.v1"}
+_REGULARISED = {
+    "vector_dropout": 0.3,
+    "trait_dropout": 0.3,
+    "feature_dropout": 0.3,
+    "averaging": 0.999,
+}
+_SHARED = {"context": None, "ngrams": "tensors", "min_count": 2, "require_parse": True}
+
+RELATION = {
+    **_SHARED,
+    "model": tensor_sum(FULL_RANK, cp(192), cp(64), **_REGULARISED),
+    "templates": {"preset": misc("FastRelationTemplates")},
+    "lexicons": {"wordnet": misc("WordNet")},
+    "traits": ["tag", "class"],
+    "candidates": misc("SentencePairs"),
+    "threshold": 0.35,
+    "spans_key": MENTIONS_KEY,
+    "mention_types": {},
+    "symmetric_labels": [],
+    "negative_labels": list(NEGATIVE_LABELS),
+    "factor_labels": True,
+    "scorer": {"@scorers": "spacy_lrfr.relation_scorer.v1"},
+}
+
+ATTACHMENT = {
+    **_SHARED,
+    "model": tensor_sum(FULL_RANK, cp(64), cp(64), **_REGULARISED),
+    "templates": {"preset": misc("FastAttachmentTemplates")},
+    "lexicons": {"wordnet": misc("WordNet"), "verbnet": misc("VerbNet")},
+    "traits": ["tag", "class"],
+    "candidates": misc("NearbyHeads"),
+    "grammar": {},
+    "runners_up": 2,
+    "rewrite_threshold": None,
+    "scorer": {"@scorers": "spacy_lrfr.attachment_scorer.v1"},
+}
+
+SENSE = {
+    **_SHARED,
+    "model": tensor_sum(cp(64), cp(192), cp(64), **_REGULARISED),
+    "templates": {"preset": misc("FastSenseTemplates")},
+    "lexicons": {"wordnet": misc("WordNet")},
+    "traits": ["tag", "class"],
+    "grammar": {},
+    "spans_key": TARGETS_KEY,
+    "label_separator": "|",
+    "scorer": {"@scorers": "spacy_lrfr.sense_scorer.v1"},
+}

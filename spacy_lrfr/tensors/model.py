@@ -1,0 +1,117 @@
+"""The whole scorer: one tensor for each number of lexical parts, summed (equation 8)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from .forms import Form
+from .inputs import Batch, Sizes, Tokens
+from .views import View
+
+MakeForm = Callable[[Sizes], Form]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Everything about a model's size that depends on its training data."""
+
+    # Each choice as the label parts whose scores it adds up; None when candidates are ranked.
+    choices: list[list[int]] | None
+    properties: dict[int, int]  # by number of lexical parts
+    width: int  # of the pretrained vectors; 0 where there are none
+    traits: int
+    words: int  # rows of the model's own word table
+
+
+@dataclass(frozen=True)
+class Settings:
+    word_free: MakeForm
+    unigrams: MakeForm
+    ngrams: MakeForm
+    fine_tune: bool = False
+    own_width: int = 100
+    vector_dropout: float = 0.0
+    trait_dropout: float = 0.0
+    feature_dropout: float = 0.0
+    l2: float = 0.0
+
+
+class TensorSum(nn.Module):
+    """A word's vector is its pretrained one (zero if it has none) plus its row of the model's own
+    table. That table exists to fine-tune the vectors, or to stand in when there are none."""
+
+    choices: Tensor | None
+
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__()
+        self.shape = shape
+        self.settings = settings
+        width = shape.width or settings.own_width
+        self.table = None
+        if settings.fine_tune or not shape.width:
+            scale = 0.0 if shape.width else 0.1 / width**0.5
+            self.table = nn.Parameter(torch.randn(shape.words, width) * scale)
+        labels = choices = None
+        if shape.choices is not None:
+            labels = 1 + max(part for choice in shape.choices for part in choice)
+            choices = torch.zeros(labels, len(shape.choices))
+            for column, choice in enumerate(shape.choices):
+                choices[choice, column] = 1
+        self.register_buffer("choices", choices, persistent=False)
+        makers = (settings.word_free, settings.unigrams, settings.ngrams)
+        self.tensors = nn.ModuleDict(
+            {
+                str(parts): makers[min(parts, 2)](Sizes(labels, count, parts, width, shape.traits))
+                for parts, count in sorted(shape.properties.items())
+            }
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Scores: (candidates, choices), or (candidates, 1) when ranking."""
+        tokens = self._tokens(batch.tokens)
+        labels = 1 if self.choices is None else len(self.choices)
+        scores = tokens.vectors.new_zeros(batch.size, labels)
+        for parts, products in batch.products.items():
+            if self.training:
+                rate = self.settings.feature_dropout
+                if parts:
+                    products = replace(products, candidates=products.candidates.dropout(rate))
+                else:
+                    products = replace(products, properties=products.properties.dropout(rate))
+            scores = scores + self.tensors[str(parts)](products, tokens)
+        return scores if self.choices is None else scores @ self.choices
+
+    def _tokens(self, tokens: Tokens) -> Tokens:
+        vectors = tokens.vectors
+        if self.table is not None:
+            own = vectors.new_zeros(len(vectors), self.table.shape[1])
+            known = tokens.table_rows >= 0
+            own[known] = self.table.index_select(0, tokens.table_rows[known])
+            vectors = vectors + own if self.shape.width else own
+        if not self.training:
+            return replace(tokens, vectors=vectors)
+        if rate := self.settings.vector_dropout:
+            vectors = vectors * torch.rand_like(vectors).ge_(rate).div_(1 - rate)
+        traits = tokens.traits.dropout(self.settings.trait_dropout)
+        return replace(tokens, vectors=vectors, traits=traits)
+
+    @torch.no_grad()
+    def add_penalty_gradient(self) -> None:
+        """Of l2/2 * |W|^2, or of l2/2 * |W - I|^2 where W is a square map (section 6)."""
+        if not (l2 := self.settings.l2):
+            return
+        for parameter in self.parameters():
+            if parameter.grad is not None:
+                parameter.grad.add_(parameter, alpha=l2)
+        for view in self.modules():
+            if isinstance(view, View) and view.is_square and view.weight.grad is not None:
+                view.weight.grad.diagonal().sub_(l2)
+
+    @torch.no_grad()
+    def inherit(self, smaller: "TensorSum") -> None:
+        """Take the weights of a model whose labels, properties and words come first in this one."""
+        own = dict(self.named_parameters())
+        for name, old in smaller.named_parameters():
+            own[name][tuple(slice(size) for size in old.shape)] = old

@@ -1,0 +1,78 @@
+"""Saves a pipeline so that a failure never leaves a broken one where a good one was."""
+
+import ctypes
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.util import load_config
+
+from ..errors import LrfrError
+
+_CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE of Linux's renameat2
+
+
+def check_destination(output: Path) -> None:
+    """Before any training, so that none is wasted."""
+    if output.exists() and not (
+        output.is_dir() and (_is_pipeline(output) or not any(output.iterdir()))
+    ):
+        raise LrfrError(f"{output} exists and is not a saved pipeline. Choose another --output.")
+    parent = next(folder for folder in output.resolve().parents if folder.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise LrfrError(f"Cannot write to {parent}. Choose another --output.")
+
+
+def _is_pipeline(folder: Path) -> bool:
+    return (folder / "config.cfg").is_file() and (folder / "meta.json").is_file()
+
+
+def save_pipeline(nlp: Language, output: Path, extra_files: Mapping[str, str]) -> None:
+    """Whatever else the user keeps in the folder stays."""
+    check_destination(output)
+    output = output.resolve()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as scratch:
+        draft = Path(scratch, "new")
+        nlp.to_disk(draft)
+        for name, text in extra_files.items():
+            (draft / name).write_text(text, encoding="utf-8")
+        if _is_pipeline(output):
+            _keep_other_files(output, draft)
+        for path in draft.rglob("*"):
+            if path.is_file() and not path.is_symlink():
+                with path.open("rb") as file:
+                    os.fsync(file.fileno())
+        _swap(draft, output)
+
+
+def _keep_other_files(old: Path, draft: Path) -> None:
+    components = load_config(old / "config.cfg")["nlp"]["pipeline"]
+    for path in old.iterdir():
+        if path.name not in components and not (draft / path.name).exists():
+            if path.is_dir() and not path.is_symlink():
+                shutil.copytree(path, draft / path.name, symlinks=True)
+            else:
+                shutil.copy2(path, draft / path.name, follow_symlinks=False)
+
+
+def _swap(draft: Path, output: Path) -> None:
+    if not output.exists():
+        draft.rename(output)
+        return
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if rename and not rename(
+        _CURRENT_FOLDER, bytes(draft), _CURRENT_FOLDER, bytes(output), _EXCHANGE
+    ):
+        return
+    # Elsewhere it takes two steps; a kill between them leaves the old pipeline beside the draft.
+    old = output.rename(draft.with_name("old"))
+    try:
+        draft.rename(output)
+    except OSError:
+        old.rename(output)
+        raise
