@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ..corpora import NEGATIVE_LABELS, Document, Report, read_corpus, to_doc, write_docbin
 from ..errors import LrfrError
+from ..features.prepositions import attachments_from_tree
 from .app import app, say
 from .options import DataArgument, FormatOption, NegativeLabelOption, PartialOption, StrictOption
 
@@ -53,8 +54,6 @@ def _load(pipeline: str) -> Language:
 def _gold_doc(document: Document, nlp: Language, report: Report) -> Doc:
     doc = to_doc(document, nlp, report)
     if document.tree is not None and not document.attachments:
-        from ..features.prepositions import attachments_from_tree
-
         attachments = attachments_from_tree(doc)
         doc._.lrfr_attachments = attachments
         report.read["attachment"] += len(attachments)
