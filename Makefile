@@ -1,0 +1,50 @@
+# Every target sets up what it needs in .venv, once. PYTHON picks the interpreter that creates it.
+PYTHON ?= python3
+VENV := .venv
+RUN := $(VENV)/bin/python
+INSTALL := $(RUN) -m pip install --no-compile --constraint constraints.txt --editable
+TEST_EXTRAS := dev,lexicons,vectors,accurate,dask,benchmarks
+NLTK_CORPORA := wordnet verbnet abc gutenberg reuters movie_reviews state_union inaugural \
+	webtext europarl_raw
+
+.PHONY: help demo test test-slow lint benchmark-setup
+.NOTPARALLEL:
+
+help:
+	@echo "make demo             train on the starter corpus and annotate unseen sentences"
+	@echo "make test             run the tests"
+	@echo "make test-slow        install wheels into clean environments, and run them"
+	@echo "make lint             run ruff and mypy"
+	@echo "make benchmark-setup  install every extra, the large pipeline and NLTK's corpora"
+
+demo: $(VENV)/.demo-ready
+	$(RUN) -m spacy project run train project
+	$(RUN) scripts/demo.py project/work/pipeline assets/starter/unseen.txt
+
+test: $(VENV)/.test-ready
+	$(RUN) -m pytest
+
+test-slow: $(VENV)/.test-ready
+	$(RUN) -m pytest -m slow
+
+lint: $(VENV)/.test-ready
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+benchmark-setup: $(VENV)/.test-ready
+	$(RUN) scripts/install_data.py pipelines en_core_web_lg de_core_news_sm
+	$(RUN) scripts/install_data.py nltk $(NLTK_CORPORA)
+
+$(RUN):
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.demo-ready: setup.py constraints.txt | $(RUN)
+	$(INSTALL) ".[lexicons]"
+	$(RUN) scripts/install_data.py pipelines en_core_web_md
+	touch $@
+
+$(VENV)/.test-ready: setup.py constraints.txt | $(RUN)
+	$(INSTALL) ".[$(TEST_EXTRAS)]"
+	$(RUN) scripts/install_data.py pipelines en_core_web_md en_core_web_sm
+	touch $@ $(VENV)/.demo-ready
