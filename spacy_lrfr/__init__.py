@@ -1,8 +1,14 @@
 """Relation extraction, PP attachment and preposition senses for spaCy."""
 
+from typing import TYPE_CHECKING, Any
+
 from .annotations import Attachment, Relation, Sense
+from .display.page import render
 from .errors import LrfrError, LrfrWarning
 from .explanations import Contribution, Explanation
+
+if TYPE_CHECKING:
+    from .json_form import from_json, to_json
 
 __all__ = [
     "Attachment",
@@ -12,4 +18,16 @@ __all__ = [
     "LrfrWarning",
     "Relation",
     "Sense",
+    "from_json",
+    "render",
+    "to_json",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that importing the package does not import the corpus readers.
+    if name in ("from_json", "to_json"):
+        from . import json_form
+
+        return getattr(json_form, name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -10,6 +10,7 @@ along from outside its span.
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from spacy.tokens import Doc, Span, Token
@@ -35,12 +36,16 @@ Stored = Sequence[Any]
 
 @dataclass(frozen=True)
 class Relation:
-    """`label` holds from `head` to `tail`. A span's label is its mention type."""
+    """`label` holds from `head` to `tail`. A span's label is its mention type.
+
+    In every kind of record, `component` names the component that predicted it, if one did.
+    """
 
     head: Span
     tail: Span
     label: str
     score: float = 1.0
+    component: str = field(default=ASSIGNED, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Attachment:
     head: Token
     score: float = 1.0
     runners_up: tuple[tuple[Token, float], ...] = field(default=(), compare=False, repr=False)
+    component: str = field(default=ASSIGNED, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Sense:
     preposition: Span
     label: str
     score: float = 1.0
+    component: str = field(default=ASSIGNED, compare=False, repr=False, kw_only=True)
 
 
 def clear(doc: Doc, kind: str, writer: str | None = None) -> None:
@@ -108,43 +115,60 @@ def _span(doc: Doc, start: int, length: int, label: str = "") -> Span | None:
     return doc.char_span(start, start + length, label=label, alignment_mode="expand") or None
 
 
-def _stored(doc: Doc, kind: str, starts: Iterable[int] | None) -> Iterator[tuple[int, Stored]]:
+def _is_anchored(doc: Doc, start: int, text: str) -> bool:
+    """Whether the word `text` starts here. It may lie in a merged token, but not in a word."""
+    anchor = _span(doc, start, len(text))
+    if anchor is None:
+        return False
+    found, at = anchor.text, start - anchor.start_char
+    inside_word = at > 0 and _is_word_pair(found[at - 1 : at + 1])
+    runs_on = _is_word_pair(found[at + len(text) - 1 : at + len(text) + 1])
+    return found.startswith(text, at) and not (inside_word or runs_on)
+
+
+def _is_word_pair(characters: str) -> bool:
+    # Letters that have case, since scripts without it often have no spaces between words either.
+    return len(characters) == 2 and all(c.lower() != c.upper() for c in characters)
+
+
+def _stored(doc: Doc, kind: str, starts: Iterable[int] | None) -> Iterator[tuple[int, str, Stored]]:
     if starts is None:
         starts = sorted(key[2] for key in _keys(doc, kind))
     for start in starts:
-        for _, text, *fields in doc.user_data.get(("._.", kind, start, None), ()):
-            anchor = _span(doc, start, len(text))
-            if anchor is not None and anchor.text.startswith(text, start - anchor.start_char):
-                yield start, fields
+        for writer, text, *fields in doc.user_data.get(("._.", kind, start, None)) or ():
+            if _is_anchored(doc, start, text):
+                yield start, writer, fields
 
 
 def _get_relations(doc: Doc, kind: str = RELATIONS) -> list[Relation]:
     relations = []
-    for start, fields in _stored(doc, kind, None):
+    for start, writer, fields in _stored(doc, kind, None):
         head_length, head_type, offset, tail_length, tail_type, label, score = fields
         head = _span(doc, start, head_length, head_type)
         tail = _span(doc, start + offset, tail_length, tail_type)
         if head is not None and tail is not None:
-            relations.append(Relation(head, tail, label, score))
+            relations.append(Relation(head, tail, label, score, component=writer))
     return relations
 
 
 def _get_attachments(doc: Doc, starts: Iterable[int] | None = None) -> list[Attachment]:
     attachments = []
-    for start, (offsets, scores) in _stored(doc, ATTACHMENTS, starts):
+    for start, writer, (offsets, scores) in _stored(doc, ATTACHMENTS, starts):
         preposition, best, *others = (_span(doc, start + offset, 1) for offset in (0, *offsets))
         # Both ends fall in one token once "Bank of England" is merged.
         if preposition is not None and best is not None and best.start != preposition.start:
             runners_up = zip(others, scores[1:], strict=True)
             present = tuple((span[0], score) for span, score in runners_up if span is not None)
-            attachments.append(Attachment(preposition[0], best[0], scores[0], present))
+            attachments.append(
+                Attachment(preposition[0], best[0], scores[0], present, component=writer)
+            )
     return attachments
 
 
 def _get_senses(doc: Doc, starts: Iterable[int] | None = None) -> list[Sense]:
     return [
-        Sense(span, label, score)
-        for start, (length, label, score) in _stored(doc, SENSES, starts)
+        Sense(span, label, score, component=writer)
+        for start, writer, (length, label, score) in _stored(doc, SENSES, starts)
         if (span := _span(doc, start, length)) is not None
     ]
 
@@ -199,34 +223,36 @@ def _pack_sense(doc: Doc, sense: Sense) -> tuple[int, Stored]:
     return start, [sense.preposition[0].text, length, _label(sense.label), float(sense.score)]
 
 
-def _setter(
-    kind: str, record_type: type, pack: Callable[[Doc, Any], tuple[int, Stored]]
-) -> Callable[[Doc, Iterable[Any]], None]:
-    def assign(doc: Doc, records: Iterable[Any]) -> None:
-        packed = []
-        for record in records:
-            if not isinstance(record, record_type):
-                raise LrfrError(f"Expected spacy_lrfr.{record_type.__name__}, got {record!r}.")
-            packed.append(pack(doc, record))
-        clear(doc, kind)
-        for start, fields in packed:
-            store(doc, kind, start, [ASSIGNED, *fields])
-
-    return assign
+def _assign(
+    kind: str, record_type: type, pack: Callable[..., tuple[int, Stored]], doc: Doc, records: Any
+) -> None:
+    packed = []
+    for record in records:
+        if not isinstance(record, record_type):
+            raise LrfrError(f"Expected spacy_lrfr.{record_type.__name__}, got {record!r}.")
+        packed.append((record.component, *pack(doc, record)))  # type: ignore[attr-defined]
+    clear(doc, kind)
+    for writer, start, fields in packed:
+        store(doc, kind, start, [writer, *fields])
 
 
 def _register() -> None:
-    for name, getter, setter in [
-        ("lrfr_relations", _get_relations, _setter(RELATIONS, Relation, _pack_relation)),
+    # No lambdas or closures: spaCy pickles every extension to start a worker under `spawn`.
+    extensions: list[tuple[str, Any, str, type, Any]] = [
+        ("lrfr_relations", _get_relations, RELATIONS, Relation, _pack_relation),
         (
             "lrfr_non_relations",
-            lambda doc: _get_relations(doc, NON_RELATIONS),
-            _setter(NON_RELATIONS, Relation, _pack_relation),
+            partial(_get_relations, kind=NON_RELATIONS),
+            NON_RELATIONS,
+            Relation,
+            _pack_relation,
         ),
-        ("lrfr_attachments", _get_attachments, _setter(ATTACHMENTS, Attachment, _pack_attachment)),
-        ("lrfr_senses", _get_senses, _setter(SENSES, Sense, _pack_sense)),
-    ]:
-        Doc.set_extension(name, getter=getter, setter=setter, force=True)  # type: ignore[arg-type]
+        ("lrfr_attachments", _get_attachments, ATTACHMENTS, Attachment, _pack_attachment),
+        ("lrfr_senses", _get_senses, SENSES, Sense, _pack_sense),
+    ]
+    for name, getter, kind, record_type, pack in extensions:
+        setter = partial(_assign, kind, record_type, pack)
+        Doc.set_extension(name, getter=getter, setter=setter, force=True)
     Doc.set_extension("lrfr_partial", default=False, force=True)
     Token.set_extension("lrfr_attachment", getter=_get_token_attachment, force=True)
     Token.set_extension("lrfr_sense", getter=_get_token_sense, force=True)

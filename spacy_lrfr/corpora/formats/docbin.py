@@ -1,7 +1,7 @@
 """spaCy's DocBin, with gold in our extensions or in the relation tutorial's `doc._.rel`."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from spacy.tokens import Doc, DocBin
@@ -33,11 +33,15 @@ def read_docbin(source: Source) -> Iterator[Document]:
         yield document
 
 
-def _load(data: bytes) -> Iterator[tuple[Doc, Document]]:
+def load_docs(data: bytes) -> Iterator[Doc]:
+    return (doc for doc, _ in _load(data, lambda doc: None))
+
+
+def _load(data: bytes, convert: Callable[[Doc], Any] = from_doc) -> Iterator[tuple[Doc, Any]]:
     try:
         _check_size(data)
         for doc in DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()):
-            yield doc, from_doc(doc)
+            yield doc, convert(doc)
     except LrfrError:
         raise
     # A damaged file fails anywhere in zlib, msgpack, numpy or spaCy, each with its own types.
