@@ -38,6 +38,7 @@ class TensorShim(Shim):
         return self._model
 
     def build(self, shape: Shape) -> None:
+        survive_fork()
         self._adopt(TensorSum(shape, self.settings))
 
     def _adopt(self, module: TensorSum) -> None:
@@ -123,6 +124,7 @@ class TensorShim(Shim):
         if not data:
             self._model = self._learner = None
             return self
+        survive_fork()
         arrays = safetensors.torch.load(data)
         shape = json.loads(arrays.pop("shape").numpy().tobytes())
         shape["properties"] = {int(parts): count for parts, count in shape["properties"].items()}
