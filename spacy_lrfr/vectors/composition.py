@@ -41,9 +41,7 @@ class Morphemes:
         """The mean of the morphemes' rows, or None for a word with no known stem."""
         if len(word) > _LONGEST_WORD:
             return None
-        # Of the two spellings, the one that the morphemes cover better.
-        spellings = dict.fromkeys([word.lower(), word])
-        parts = max(map(self.split, spellings), key=lambda parts: sum(map(len, parts)))
+        parts = self.split(word.lower())
         if all(len(part) < _SHORTEST_STEM for part in parts):
             return None
         return self.rows[[self._index[part] for part in parts]].mean(axis=0)

@@ -1,5 +1,6 @@
 """The files of a vectors folder: word2vec text and `word<TAB>m1 m2` segmentations."""
 
+import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -13,6 +14,8 @@ from .lines import numbered_lines
 WORD_VECTORS = "vectors.vec"
 MORPHEME_VECTORS = "morphemes.vec"
 SEGMENTATION = "segmentation.tsv"
+
+_ENDS_IN_NUMBER = re.compile(r"[ \t]-?\d+(\.\d+)?(e[-+]?\d+)?$")
 
 
 def read_rows(path: Path) -> tuple[list[str], np.ndarray]:
@@ -60,21 +63,13 @@ def _parse_row(line: str, width: int) -> tuple[str, np.ndarray]:
     if len(numbers) < width:
         raise ValueError(f"expected {width} numbers, found {len(numbers)}; is the file truncated?")
     word = word.strip(" \t")
-    if " " in word and _is_decimal(word.rsplit(" ", 1)[1]):
+    if _ENDS_IN_NUMBER.search(word):
         raise ValueError(f"expected {width} numbers, found more")
     with np.errstate(over="ignore"):
         row = np.array(numbers, dtype=np.float32)
     if not np.isfinite(row).all():
         raise ValueError(f"the vector of {word!r} holds NaN or infinity")
     return word, row
-
-
-def _is_decimal(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return "." in text
 
 
 def write_rows(path: Path, words: Sequence[str], rows: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 
 from ..errors import LrfrError
@@ -10,7 +10,7 @@ from ..errors import LrfrError
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-def numbered_lines(path: Path, *, limit: int = -1) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path, *, limit: int = -1) -> Generator[tuple[int, str], None, None]:
     """Each line with its number and its line end; one over `limit` characters comes in pieces."""
     if not path.is_file():
         raise LrfrError(f"{path}: {'not a regular' if path.exists() else 'no such'} file")

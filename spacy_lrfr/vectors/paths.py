@@ -1,5 +1,6 @@
 """The paths file of Percy Liang's `wcluster`: `bit string<TAB>word<TAB>count`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import LrfrError
@@ -27,3 +28,12 @@ def read_clusters(path: str | Path, prefix_length: int | None = None) -> dict[st
     if not clusters:
         raise LrfrError(f"{path}: the file holds no clusters")
     return clusters
+
+
+def write_clusters(
+    path: Path, bit_strings: Iterable[str], words: Iterable[str], counts: Iterable[int]
+) -> None:
+    """Cluster by cluster; words of one cluster keep their order."""
+    entries = sorted(zip(bit_strings, words, counts, strict=True), key=lambda entry: entry[0])
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{bits}\t{word}\t{count}\n" for bits, word, count in entries)

@@ -1,0 +1,158 @@
+"""`lrfr vectors`: train word vectors, score them and look at them."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from ..errors import LrfrError
+from ..vectors.evaluation import evaluate, nearest
+from ..vectors.output import prepared
+from ..vectors.questions import read_questions
+from ..vectors.settings import Architecture, Settings
+from ..vectors.table import read_vectors
+from . import text
+from .app import app, say
+
+vectors_app = typer.Typer(
+    help="Train word vectors on your own text, and inspect them.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.add_typer(vectors_app, name="vectors")
+
+_DEFAULTS = Settings()
+_PHRASE_WINDOW = 10
+_PHRASE_THRESHOLD = 0.5
+_VECTORS = typer.Argument(
+    help="A folder from `lrfr vectors train`, or a word2vec, GloVe or fastText text file."
+)
+
+
+@vectors_app.command("train")
+def train_vectors(
+    corpus: Path = text.CORPUS,
+    output: Path = typer.Option(..., "--output", "-o", help="The folder for vectors.vec."),
+    model: Architecture = typer.Option(
+        "being", help="BEING and SEING are CBOW and skip-gram with morphemes."
+    ),
+    epochs: int = typer.Option(_DEFAULTS.epochs, min=1, help="Passes over the corpus."),
+    threads: int | None = typer.Option(
+        None, min=1, help="By default every core. Only one thread repeats a result exactly."
+    ),
+    seed: int = typer.Option(_DEFAULTS.seed, min=0, help="For every random choice."),
+    width: int = typer.Option(_DEFAULTS.width, min=1, help="Numbers in a vector."),
+    window: int | None = typer.Option(
+        None, min=1, max=1000, help="Context words on each side: 5, or 10 with --phrases."
+    ),
+    negatives: int = typer.Option(_DEFAULTS.negatives, min=1, help="Noise words a prediction."),
+    sample: float = typer.Option(
+        _DEFAULTS.sample, min=0, help="Thin out words commoner than this share; 0 keeps all."
+    ),
+    rate: float | None = typer.Option(
+        None, help="The first learning rate: 0.05 for being and cbow, else 0.025."
+    ),
+    min_count: int = text.MIN_COUNT,
+    morphemes: Path | None = typer.Option(
+        None, help="A file of `word<TAB>m1 m2` lines, to use in place of Morfessor."
+    ),
+    phrases: bool = typer.Option(False, "--phrases", help="Find phrases and join them with _."),
+    phrase_threshold: float | None = typer.Option(
+        None, min=0, max=1, help="The normalised PMI that makes a phrase: 0.5. Implies --phrases."
+    ),
+    pipeline: str = text.PIPELINE,
+    keep_case: bool = text.KEEP_CASE,
+) -> None:
+    """Learn vectors for the words and phrases of a corpus."""
+    phrases = phrases or phrase_threshold is not None
+    if rate is not None and not rate > 0:
+        raise LrfrError(f"--rate must be above 0, not {rate}")
+    if morphemes and not model.uses_morphemes:
+        raise LrfrError(f"--model {model.value} uses no morphemes; choose being or seing")
+    text.require_extra("numba", "scipy", "morfessor", *(["gensim"] if phrases else []))
+    from ..vectors.export import export, write_folder
+    from ..vectors.formats import read_segmentation
+    from ..vectors.phrases import join_phrases
+    from ..vectors.segmentation import learn_segmentation, select_segmentation
+    from ..vectors.training import fit, new_model
+
+    settings = Settings(
+        architecture=model,
+        width=width,
+        window=window or (_PHRASE_WINDOW if phrases else _DEFAULTS.window),
+        negatives=negatives,
+        sample=sample,
+        epochs=epochs,
+        rate=rate,
+        threads=threads,
+        seed=seed,
+    )
+    listed = read_segmentation(morphemes) if morphemes else None
+    with ExitStack() as stack:
+        passages = text.read_tokens(corpus, output, pipeline, keep_case)
+        stack.enter_context(prepared(output))
+        tokens = stack.enter_context(text.stored(passages, output))
+        if phrases:
+            say("Finding phrases")
+            threshold = _PHRASE_THRESHOLD if phrase_threshold is None else phrase_threshold
+            joined = join_phrases(tokens, min_count=min_count, threshold=threshold)
+            tokens = stack.enter_context(joined)
+        vocabulary = text.vocabulary_of(tokens, min_count, corpus)
+
+        segmentation: dict[str, list[str]] = {}
+        if listed:
+            segmentation = select_segmentation(vocabulary.words, listed)
+            if not segmentation:
+                raise LrfrError(f"{morphemes}: none of its words is in the corpus's vocabulary")
+        elif model.uses_morphemes:
+            say("Finding morphemes with Morfessor, which takes a few seconds a thousand words")
+            segmentation = learn_segmentation(vocabulary.words, seed=seed)
+
+        trained = new_model(vocabulary, segmentation, settings)
+        fit(trained, tokens, vocabulary, settings, progress=True)
+        write_folder(output, export(trained, vocabulary, segmentation, settings), segmentation)
+    say(f"Wrote {len(vocabulary.words):,} vectors to {output}")
+
+
+@vectors_app.command("evaluate")
+def evaluate_vectors(
+    vectors: Path = _VECTORS,
+    benchmarks: list[Path] = typer.Argument(help="Files of rated word pairs or of analogies."),
+    as_json: bool = typer.Option(False, "--json", help="Print JSON instead of a table."),
+) -> None:
+    """Score vectors on word similarity and analogies, with coverage."""
+    questions = [(path, read_questions(path)) for path in benchmarks]
+    table = read_vectors(vectors)
+    results = [
+        (str(path), result) for path, asked in questions for result in evaluate(table, asked)
+    ]
+    if as_json:
+        print(json.dumps([{"file": file, **asdict(result)} for file, result in results], indent=2))
+        return
+    file_width = max(len(file) for file, _ in results)
+    for file, result in results:
+        score = "-" if result.score is None else f"{result.score:.3f}"
+        print(
+            f"{file:{file_width}}  {result.measure:19}  {score:>6}  "
+            f"{result.covered:,} of {result.total:,} covered"
+        )
+
+
+@vectors_app.command("similar")
+def similar_words(
+    vectors: Path = _VECTORS,
+    word: str = typer.Argument(help="A word, or a phrase."),
+    count: int = typer.Option(10, "--count", "-n", min=1, help="How many neighbours."),
+) -> None:
+    """List a word's nearest neighbours, with their cosines."""
+    table = read_vectors(vectors)
+    if table.find(word) is None:
+        word = "_".join(word.split())
+    neighbours = nearest(table, word, count)
+    if table.find(word) is None and table.morphemes:
+        parts = " + ".join(table.morphemes.split(word.lower()))
+        say(f"{word!r} is not in the vocabulary; composed from {parts}")
+    for neighbour, cosine in neighbours:
+        print(f"{neighbour}\t{cosine:.3f}")

@@ -1,0 +1,124 @@
+"""A corpus tokenised once and kept on disk as integers, so that memory follows the vocabulary."""
+
+import tempfile
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ..errors import LrfrError
+from .texts import read_passages
+
+Tokenize = Callable[[str], Iterable[str]]
+
+BREAK = -1  # the end of a passage
+RARE = -2  # a word outside the vocabulary
+_BUFFER_TOKENS = 1 << 16
+
+
+def tokenized(files: Iterable[Path], tokenize: Tokenize, *, lower: bool) -> Iterator[list[str]]:
+    for path in files:
+        for passage in read_passages(path):
+            # Splitting again drops whitespace tokens, which no output format could hold.
+            text = " ".join(tokenize(passage))
+            yield (text.lower() if lower else text).split()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: list[str]  # most frequent first
+    counts: np.ndarray
+    row_of_type: np.ndarray  # a corpus's ids -> rows, RARE or BREAK
+
+
+class Corpus:
+    """Passages of tokens in a temporary file, which goes when this is closed."""
+
+    def __init__(
+        self,
+        passages: Iterable[Sequence[str]],
+        *,
+        folder: Path | None = None,
+        progress: bool = False,
+    ) -> None:
+        self._folder = folder
+        self._progress = progress
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        try:
+            self.types = self._write(passages)
+        except BaseException:
+            self._file.close()
+            raise
+        self.length = self._file.tell() // 4  # breaks included
+        counts = np.zeros(len(self.types), dtype=np.int64)
+        for ids in self.blocks(_BUFFER_TOKENS):
+            np.add.at(counts, ids[ids != BREAK], 1)
+        self.counts = counts
+        self.n_words = int(counts.sum())
+
+    def _write(self, passages: Iterable[Sequence[str]]) -> list[str]:
+        ids: dict[str, int] = defaultdict(count().__next__)
+        buffer = array("i")
+        with word_bar("Reading", None, self._progress) as bar:
+            for passage in filter(None, passages):
+                buffer.extend(map(ids.__getitem__, passage))
+                buffer.append(BREAK)
+                bar.update(len(passage))
+                if len(buffer) >= _BUFFER_TOKENS:
+                    self._file.write(buffer)
+                    del buffer[:]
+        self._file.write(buffer)
+        return list(ids)
+
+    def __enter__(self) -> "Corpus":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def read(self, start: int, size: int) -> np.ndarray:
+        self._file.seek(4 * start)
+        return np.frombuffer(self._file.read(4 * size), dtype=np.int32)
+
+    def blocks(self, size: int) -> Iterator[np.ndarray]:
+        return (self.read(start, size) for start in range(0, self.length, size))
+
+    def __iter__(self) -> Iterator[list[str]]:
+        passage: list[str] = []
+        for ids in self.blocks(_BUFFER_TOKENS):
+            for type_id in ids.tolist():
+                if type_id == BREAK:
+                    yield passage
+                    passage = []
+                else:
+                    passage.append(self.types[type_id])
+
+    def rewritten(self, rewrite: Callable[[list[str]], Sequence[str]]) -> "Corpus":
+        return Corpus(map(rewrite, self), folder=self._folder, progress=self._progress)
+
+    def vocabulary(self, min_count: int) -> Vocabulary:
+        if not self.n_words:
+            raise LrfrError("the corpus is empty: it holds no words")
+        order = np.argsort(-self.counts, kind="stable")
+        order = order[self.counts[order] >= min_count]
+        if len(order) < 2:
+            raise LrfrError(
+                f"the corpus is too small: of its {self.n_words} words, fewer than two distinct "
+                f"ones occur {min_count} times or more. Add text or lower --min-count"
+            )
+        row_of_type = np.full(len(self.types) + 1, RARE, dtype=np.int32)
+        row_of_type[order] = np.arange(len(order))
+        row_of_type[BREAK] = BREAK  # as an index, the extra last cell
+        return Vocabulary([self.types[i] for i in order], self.counts[order], row_of_type)
+
+
+def word_bar(label: str, total: int | None, shown: bool) -> tqdm:
+    """A progress bar on standard error that counts words/s."""
+    return tqdm(
+        desc=label, total=total, unit=" words", unit_scale=True, mininterval=1, disable=not shown
+    )
