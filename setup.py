@@ -23,6 +23,7 @@ setup(
     install_requires=[
         "spacy>=3.8,<3.9",
         "torch>=2.4,<3",
+        "jinja2>=3.0",
         "numpy>=1.24",
         "safetensors>=0.4",
         "tqdm>=4.60",
@@ -38,6 +39,8 @@ setup(
         "spacy_callbacks": ["spacy_lrfr.calibrate.v1 = spacy_lrfr.training.registered:calibrate"],
         "thinc_optimizers": ["spacy_lrfr.AdaGrad.v1 = spacy_lrfr.ml.adagrad:make_adagrad"],
         "spacy_factories": [
+            "lrfr_hold_mentions = spacy_lrfr.pipeline.mentions:make_holder",
+            "lrfr_restore_mentions = spacy_lrfr.pipeline.mentions:make_restorer",
             "lrfr_relation = spacy_lrfr.pipeline.factories:make_relation",
             "lrfr_pp_attachment = spacy_lrfr.pipeline.factories:make_pp_attachment",
             "lrfr_preposition_sense = spacy_lrfr.pipeline.factories:make_preposition_sense",

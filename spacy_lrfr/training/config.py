@@ -79,7 +79,8 @@ def make_config(options: Options, say: Say) -> Config:
         component["require_parse"] = False
         say("It has no parser, so the model goes by word order alone and will be less accurate.")
     if task is RELATION:
-        mode, reason = choose_mode(options.mentions, golds[0].docs, nlp)
+        spans_key = options.overrides.get("spans_key", component["spans_key"])
+        mode, reason = choose_mode(options.mentions, golds[0].docs, nlp, spans_key)
         say(f"Mentions: {mode} ({reason}).")
         declared = {*component["symmetric_labels"], *golds[0].corpus.symmetric_labels}
         component["symmetric_labels"] = sorted({*declared, *options.symmetric_labels})

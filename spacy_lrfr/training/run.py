@@ -19,7 +19,7 @@ from .config import Options, Say, make_config
 from .mentions import set_mention_source
 from .registered import dev_reader
 from .saving import check_destination, save_pipeline
-from .tasks import TASKS
+from .tasks import RELATION, TASKS
 
 
 def train_component(config: Config, output: Path) -> Path:
@@ -47,7 +47,8 @@ def assemble(trained: Sequence[Path], say: Say) -> Language:
     nlp.meta["description"] = f"spacy_lrfr components on {nlp.lang}_{record['base']['name']}"
     for folder, config, source in zip(trained, configs, sources, strict=True):
         if mode := config.get("assembly", {}).get("mentions"):
-            set_mention_source(nlp, mode, source, say)
+            spans_key = config["components"][RELATION.factory]["spans_key"]
+            set_mention_source(nlp, mode, source, say, spans_key)
             record["mentions"] = mode
         for name in config["nlp"]["pipeline"]:
             _add(nlp, name, dict(config["components"][name]), folder / name)
