@@ -129,8 +129,11 @@ def _unzip(archive: bytes, name: str) -> bytes:
 
 
 def _cluster_columns(tuples: bytes, name: str) -> bytes:
-    """A paths file from the paper's tuples, which give each word's cluster right after the word."""
-    counts = Counter(re.findall(rb"([^\t\n]+)\t([01]{6})\t", tuples))
+    """A paths file from the paper's tuples. A line is (object, cluster, preposition, number of
+    candidates) or (label, candidate, cluster, next tag)."""
+    lines = [line.split() for line in tuples.splitlines() if line.strip()]
+    pairs = [tuple(line[:2] if line[-1].isdigit() else line[1:3]) for line in lines]
+    counts = Counter(pair for pair in pairs if re.fullmatch(rb"[01]+", pair[-1]))
     rows = sorted(counts.items(), key=lambda item: (item[0][1], -item[1]))
     return b"".join(b"%s\t%s\t%d\n" % (bits, word, count) for (word, bits), count in rows)
 
