@@ -8,6 +8,8 @@ import typer
 from wasabi import table
 
 from ..corpora import NEGATIVE_LABELS
+from ..display.markup import save
+from ..display.report import report as report_page
 from ..training import evaluation
 from ..training.data import Reading
 from .app import app, say
@@ -25,6 +27,10 @@ def evaluate(
     ] = False,
     task: Annotated[str | None, typer.Option(help="Which task, if the data has several.")] = None,
     output: Annotated[Path | None, typer.Option(help="Also write the JSON to this file.")] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(help="Also write an HTML page of confusions, thresholds and mistakes."),
+    ] = None,
     code: CodeOption = None,
     format: FormatOption = None,
     negative_label: NegativeLabelOption = None,
@@ -41,6 +47,9 @@ def evaluate(
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_text(text + "\n", encoding="utf-8")
     print(text if as_json else _readable(result.scores))
+    if report is not None:
+        save(report_page(result, f"{Path(pipeline).name or pipeline} on {data.name}"), report)
+        say(f"Wrote {report}.")
 
 
 def _readable(scores: dict[str, Any]) -> str:
@@ -57,6 +66,8 @@ def _readable(scores: dict[str, Any]) -> str:
             rows = [(k, *(percent(v[m]) for m in "prf"), v["support"]) for k, v in labels.items()]
             header = ("label", "P", "R", "F", "gold")
             lines.append(
-                table(rows, header=header, divider=True, aligns=tuple("lrrrr"), max_col=60)
+                table(
+                    rows, header=header, divider=True, aligns=("l", "r", "r", "r", "r"), max_col=60
+                )
             )
     return "\n".join(lines).rstrip()

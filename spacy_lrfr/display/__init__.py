@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: annotated Docs, and the report of an evaluation."""
