@@ -1,0 +1,158 @@
+title: spacy_lrfr
+description: >-
+  Train relation extraction, PP attachment and preposition senses into one spaCy pipeline, and
+  reproduce the benchmarks. docs/project.md explains the variables.
+
+# To change one for a run, name the folder too: spacy project run train . --vars.corpus conll04
+vars:
+  # starter (all three tasks), a name from corpora.yml such as conll04, or a path to your own data
+  corpus: starter
+  task: ""  # relation, pp-attachment or preposition-sense; by default the corpus's, or relation
+  dev: ""  # by default the corpus's own, or a tenth of the training data
+  test: ""
+  pipeline: en_core_web_md
+  preset: fast
+  seed: 0
+  mentions: auto
+  symmetric_labels: ""  # separated by commas
+  negative_labels: ""
+  options: ""  # more options of `lrfr configure`, such as "--vectors work/own-vectors"
+
+  package_name: lrfr_pipeline
+  package_version: 0.0.1
+
+  text: ../assets/starter/relations.jsonl  # what `vectors` and `clusters` learn from
+  vectors_model: being
+  vectors_epochs: 20
+  clusters: 256
+
+  nltk_corpora: ../.venv/nltk_data  # where `make benchmark-setup` puts them
+
+workflows:
+  train: [convert, configure, fit, assemble, evaluate]
+  benchmark:
+    - fetch
+    - benchmark-accuracy
+    - benchmark-raw-text
+    - benchmark-paper
+    - benchmark-curves
+    - benchmark-speed
+    - benchmark-scaling
+    - benchmark-vectors-corpus
+    - benchmark-vectors
+    - benchmark-vectors-scaling
+    - benchmark-own-vectors
+    - benchmark-plot
+
+commands:
+  - name: convert
+    help: Find or fetch the corpus, and convert it to DocBins in work/corpus
+    script:
+      - >-
+        python -m scripts.steps convert '${vars.corpus}' --task='${vars.task}'
+        --dev='${vars.dev}' --test='${vars.test}' --pipeline='${vars.pipeline}'
+        --negative-labels='${vars.negative_labels}'
+
+  - name: configure
+    help: Write a config for each task to work/configs, with `lrfr configure`
+    script:
+      - >-
+        python -m scripts.steps configure --preset=${vars.preset} --seed=${vars.seed}
+        --mentions=${vars.mentions} --symmetric-labels='${vars.symmetric_labels}'
+        --options='${vars.options}'
+
+  - name: fit
+    help: Run `spacy train` on each config, into work/training
+    script:
+      - python -m scripts.steps fit
+
+  - name: assemble
+    help: Join the components, the base pipeline and a source of mentions into work/pipeline
+    script:
+      - python -m scripts.steps assemble
+
+  - name: evaluate
+    help: Score work/pipeline on the test set, or else the dev set, into work/metrics
+    script:
+      - python -m scripts.steps evaluate
+
+  - name: package
+    help: Build wheels of work/pipeline and of spacy_lrfr in work/packages
+    script:
+      - python -m scripts.steps package ${vars.package_name} ${vars.package_version}
+
+  - name: vectors
+    help: Train word vectors on `text`, into work/own-vectors
+    script:
+      - >-
+        python -m spacy_lrfr vectors train '${vars.text}' --output work/own-vectors
+        --model ${vars.vectors_model} --epochs ${vars.vectors_epochs} --seed ${vars.seed}
+        --pipeline '${vars.pipeline}'
+
+  - name: clusters
+    help: Learn Brown clusters from `text`, into work/clusters.paths
+    script:
+      - >-
+        python -m spacy_lrfr clusters '${vars.text}' work/clusters.paths
+        --clusters ${vars.clusters} --pipeline '${vars.pipeline}'
+
+  - name: fetch
+    help: Fetch and verify every public corpus that is in neither LRFR_DATA nor assets/
+    script:
+      - python -m scripts.corpora
+
+  - name: benchmark-accuracy
+    help: Each component's scores on the public test sets, over three seeds
+    script:
+      - python -m benchmarks.accuracy
+
+  - name: benchmark-raw-text
+    help: Relations from raw text, in sentences and in paragraphs, and the time to train
+    script:
+      - python -m benchmarks.raw_text
+
+  - name: benchmark-paper
+    help: The paper's tables 3, 4 and 5
+    script:
+      - python -m benchmarks.paper
+
+  - name: benchmark-curves
+    help: Learning curves
+    script:
+      - python -m benchmarks.curves
+
+  - name: benchmark-speed
+    help: Each component's speed against the base pipeline's
+    script:
+      - python -m benchmarks.speed
+
+  - name: benchmark-scaling
+    help: How time and memory grow with the input
+    script:
+      - python -m benchmarks.scaling
+
+  - name: benchmark-vectors-corpus
+    help: Build the text that the vector benchmarks train on
+    script:
+      - python -m benchmarks.vectors_corpus '${vars.nltk_corpora}'
+
+  - name: benchmark-vectors
+    help: Our word vectors against gensim's, and the speed of Brown clustering
+    script:
+      - python -m benchmarks.vectors
+
+  - name: benchmark-vectors-scaling
+    help: Vector training with more threads and more text
+    script:
+      - python -m benchmarks.vectors_scaling threads
+      - python -m benchmarks.vectors_scaling memory
+
+  - name: benchmark-own-vectors
+    help: Whether vectors from a corpus's own domain help relations
+    script:
+      - python -m benchmarks.own_vectors
+
+  - name: benchmark-plot
+    help: Draw the figures from the results
+    script:
+      - python -m benchmarks.plot

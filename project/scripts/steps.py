@@ -1,0 +1,222 @@
+"""The steps of the `train` workflow, and `package`. Each prints the commands that it runs.
+
+project.yml has neither loops nor conditions, and a corpus may have one task or three, and may lack
+a dev or a test set. `convert` settles that and writes it to work/corpus/plan.json for the others.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import srsly
+import typer
+from spacy.util import load_config
+
+from spacy_lrfr.cli import main as lrfr_main
+from spacy_lrfr.corpora import write_docbin
+from spacy_lrfr.errors import LrfrError
+from spacy_lrfr.training import data
+from spacy_lrfr.training.registered import dev_reader
+from spacy_lrfr.training.tasks import ATTACHMENT, RELATION, SENSE, task_named
+
+from . import corpora
+
+WORK = Path("work")
+CORPUS, CONFIGS, TRAINING = WORK / "corpus", WORK / "configs", WORK / "training"
+PIPELINE, METRICS, PACKAGES = WORK / "pipeline", WORK / "metrics", WORK / "packages"
+PLAN = CORPUS / "plan.json"
+_STARTER = {
+    RELATION.name: "relations.jsonl",
+    ATTACHMENT.name: "attachments.jsonl",
+    SENSE.name: "senses.jsonl",
+}
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@dataclass
+class Job:
+    """One task and its data, as it was before conversion."""
+
+    task: str
+    train: str
+    dev: str = ""
+    test: str = ""
+    symmetric_labels: list[str] = field(default_factory=list)
+    pipeline: str = ""
+    reading: list[str] = field(default_factory=list)  # options for every command that reads data
+
+    def converted(self, split: str) -> Path:
+        return CORPUS / self.task / f"{split}.spacy"
+
+    @property
+    def config(self) -> Path:
+        return CONFIGS / f"{self.task}.cfg"
+
+    @property
+    def model(self) -> Path:
+        return TRAINING / self.task / "model-best"
+
+
+def _lrfr(*arguments: str | Path) -> None:
+    """In this process, since each new one spends seconds on its imports."""
+    words = list(map(str, arguments))
+    print(f"$ lrfr {shlex.join(words)}", flush=True)
+    sys.argv = ["lrfr", *words]
+    try:
+        lrfr_main()
+    except SystemExit as ending:
+        if ending.code:
+            raise
+
+
+def _python(*arguments: str | Path) -> None:
+    words = ["-m", *map(str, arguments)]
+    print(f"$ python {shlex.join(words)}", flush=True)
+    if status := subprocess.run([sys.executable, *words], check=False).returncode:
+        raise SystemExit(status)
+
+
+def _repeated(option: str, values: list[str]) -> list[str]:
+    return [word for value in values for word in (option, value)]
+
+
+def _listed(labels: str) -> list[str]:
+    return [label.strip() for label in labels.split(",") if label.strip()]
+
+
+def _users_path(name: str) -> str:
+    """Commands run inside project/, so also look where the shell was. A prefix counts as found."""
+    for folder in (Path.cwd(), Path(os.environ.get("PWD", "."))):
+        path = folder / Path(name).expanduser()
+        if path.exists() or any(path.parent.glob(f"{path.name}.*.words")):
+            return str(path)
+    raise LrfrError(
+        f"'{name}' is no file or folder. The named corpora are: starter, "
+        f"{', '.join(n for n, c in corpora.CORPORA.items() if 'train' in c.get('splits', {}))}."
+    )
+
+
+def _jobs(corpus: str, task: str) -> list[Job]:
+    if corpus == "starter":
+        tasks = [task_named(task).name] if task else _STARTER
+        return [Job(name, str(corpora.ASSETS / "starter" / _STARTER[name])) for name in tasks]
+    if corpus in corpora.CORPORA:
+        description = corpora.CORPORA[corpus]
+        job = Job(task or description.get("task", ""), str(corpora.path(corpus, "train")))
+        job.dev, job.test = (str(corpora.optional_path(corpus, s) or "") for s in ("dev", "test"))
+        job.symmetric_labels = list(description.get("symmetric_labels", ()))
+    else:
+        job = Job(task or RELATION.name, _users_path(corpus))
+    task_named(job.task)
+    return [job]
+
+
+def _planned() -> list[Job]:
+    if not PLAN.is_file():
+        raise LrfrError(f"{PLAN} is missing. Run the step `convert` first.")
+    return [Job(**job) for job in srsly.read_json(PLAN)]
+
+
+def _clear(*folders: Path) -> None:
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@app.command()
+def convert(
+    corpus: str,
+    pipeline: str = typer.Option(),
+    task: str = "",
+    dev: str = "",
+    test: str = "",
+    negative_labels: str = "",
+) -> None:
+    jobs = _jobs(corpus, task)
+    if (dev or test) and len(jobs) > 1:
+        raise LrfrError("A dev or test set belongs to one task; name it with --vars.task.")
+    # What was made from the last corpus must not pass for this one's.
+    _clear(CORPUS, CONFIGS, TRAINING, METRICS)
+    for job in jobs:
+        job.dev = _users_path(dev) if dev else job.dev
+        job.test = _users_path(test) if test else job.test
+        job.pipeline = pipeline
+        job.reading = _repeated("--negative-label", _listed(negative_labels))
+        for split, path in [("train", job.train), ("dev", job.dev)]:
+            if path:
+                _lrfr("convert", path, job.converted(split), "--pipeline", pipeline, *job.reading)
+    srsly.write_json(PLAN, [asdict(job) for job in jobs])
+
+
+@app.command()
+def configure(
+    preset: str = "fast",
+    seed: int = 0,
+    mentions: str = "auto",
+    symmetric_labels: str = "",
+    options: str = "",
+) -> None:
+    for job in _planned():
+        words = ["--pipeline", job.pipeline, "--preset", preset, "--seed", str(seed), *job.reading]
+        if job.dev:
+            words += ["--dev", str(job.converted("dev"))]
+        if job.task == RELATION.name:
+            symmetric = job.symmetric_labels + _listed(symmetric_labels)
+            words += ["--mentions", mentions, *_repeated("--symmetric-label", symmetric)]
+        words += shlex.split(options)
+        _lrfr("configure", job.task, job.converted("train"), "--output", job.config, *words)
+
+
+@app.command()
+def fit() -> None:
+    for job in _planned():
+        _python("spacy", "train", job.config, "--output", job.model.parent)
+
+
+@app.command()
+def assemble() -> None:
+    _lrfr("assemble", *(job.model for job in _planned()), "--output", PIPELINE)
+
+
+@app.command()
+def evaluate() -> None:
+    for job in _planned():
+        scored = job.test or job.dev or _held_out(job)
+        if not job.test:
+            print(f"No test set for {job.task}: these scores are from the dev set.")
+        report = METRICS / f"{job.task}.json"
+        _lrfr("evaluate", PIPELINE, scored, "--task", job.task, "--output", report, *job.reading)
+
+
+def _held_out(job: Job) -> Path:
+    """The dev set that training split off."""
+    source = dev_reader(load_config(job.model / "config.cfg", interpolate=True)).source
+    path = job.converted("held-out")
+    write_docbin((example.reference for example in data.load_split(source).dev), path)
+    return path
+
+
+@app.command()
+def package(name: str, version: str) -> None:
+    """spacy_lrfr is not on PyPI, so its wheel has to lie beside the pipeline's."""
+    if not (PIPELINE / "meta.json").is_file():
+        raise LrfrError(f"{PIPELINE} is missing. Run `spacy project run train` first.")
+    with tempfile.TemporaryDirectory(dir=WORK) as scratch:
+        naming = ["--name", name, "--version", version]
+        _python("spacy", "package", PIPELINE, scratch, *naming, "--build", "none")
+        sources = [*Path(scratch).absolute().iterdir(), corpora.PROJECT.parent]
+        _python("pip", "wheel", "--no-deps", "--wheel-dir", PACKAGES, *sources)
+    wheel = next(PACKAGES.absolute().glob(f"{sources[0].name}-*.whl"), "WHEEL")
+    print(f"Install it with: pip install --find-links {PACKAGES.absolute()} {wheel}")
+
+
+if __name__ == "__main__":
+    try:
+        app()
+    except LrfrError as error:
+        raise SystemExit(f"Error: {error}") from None
