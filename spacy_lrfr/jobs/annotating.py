@@ -119,7 +119,7 @@ class Annotator:
                 {**own.get((m["start"], m["end"], m["label"]), {}), **m} for m in found["mentions"]
             ]
         for key in ("relations", "attachments", "senses"):
-            record.setdefault(key, [])
+            record[key] = record.pop(key, [])  # last, so that annotating again moves nothing
         return record
 
 

@@ -46,7 +46,7 @@ def run_on_cluster(address: str, folder: Folder, inputs: Sequence[Input]) -> Ite
     if not is_package(pipeline := folder.settings.pipeline):
         settings = replace(folder.settings, pipeline=os.path.abspath(pipeline))
         folder = replace(folder, settings=settings)
-    sent = [source._replace(path=os.path.abspath(source.path)) for source in inputs]
+    sent = [source._replace(folder=os.getcwd()) for source in inputs]
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -57,13 +57,18 @@ class Folder:
         return {**settings, **layout, "pipeline": self.model}
 
     def receipt(self, source: Input) -> dict[str, Any] | None:
-        """None unless the input is done."""
+        """None unless it describes the input as it is now, and the output exists."""
         try:
             receipt = json.loads(self.state(source, "receipts").read_bytes())
             current = receipt["input"] == _stamp(source) and self.output(source).is_file()
         except (OSError, ValueError, KeyError):
             return None
         return receipt if current else None
+
+    def is_done(self, source: Input) -> bool:
+        """Not if every document failed, which may have been the fault of one machine."""
+        receipt = self.receipt(source)
+        return receipt is not None and (receipt["documents"] > 0 or not receipt["rejected"])
 
     def annotate(
         self, source: Input, annotator: Annotator, advance: Callable[[], object] = lambda: None
@@ -98,7 +103,7 @@ class Folder:
 
 def _stamp(source: Input) -> list[int] | None:
     try:
-        status = Path(source.path).stat()
+        status = source.file.stat()
     except OSError:
         return None  # reading it will give the reason
     return [status.st_size, status.st_mtime_ns]
@@ -135,7 +140,7 @@ def annotate_to_folder(
 ) -> Tally:
     folder = Folder(path.absolute(), settings, model_digest(settings.pipeline))
     _check(folder, inputs)
-    waiting = [source for source in inputs if folder.receipt(source) is None]
+    waiting = [source for source in inputs if not folder.is_done(source)]
     if len(waiting) < len(inputs):
         say(f"Resuming: {len(inputs) - len(waiting):,} of {len(inputs):,} files are done.")
     folder.drafts.mkdir(parents=True, exist_ok=True)

@@ -22,6 +22,11 @@ class Input(NamedTuple):
     path: str
     name: str  # relative to the folder that it was found in; its output is named after this
     alone: bool = True  # whether a line number is enough to tell its documents from the job's rest
+    folder: str = ""  # what `path` is relative to, on a worker with another working directory
+
+    @property
+    def file(self) -> Path:
+        return Path(self.folder, self.path)
 
     def __str__(self) -> str:
         return "standard input" if self.path == STDIN else self.path
@@ -87,7 +92,7 @@ def opened(source: Input) -> Iterator[tuple[bytes, io.BufferedReader]]:
     try:
         with ExitStack() as stack:
             stream: Any = sys.stdin.buffer if source.path == STDIN else None
-            stream = stream or stack.enter_context(open(source.path, "rb"))
+            stream = stream or stack.enter_context(source.file.open("rb"))
             head = stream.read(_HEAD_BYTES)
             if head.startswith(_GZIP):
                 stream = stack.enter_context(gzip.open(io.BufferedReader(_Rewound(head, stream))))

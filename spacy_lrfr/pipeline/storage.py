@@ -12,6 +12,7 @@ from ..errors import LrfrError
 
 FORMAT = 1
 PARTS = ("cfg", "model", "tables", "vectors")
+_CFG_KEYS = {"checksums": dict, "task": str, "settings": dict, "learnt": dict}
 _RESTORE = "Restore it from a copy, or train it again."
 
 
@@ -33,9 +34,12 @@ def unpack(parts: Mapping[str, bytes], name: str) -> dict[str, Any]:
             f"'{name}' was saved in format {version} by a newer spacy_lrfr; this one reads up to "
             f"format {FORMAT}. Upgrade spacy_lrfr."
         )
-    checksums = cfg.pop("checksums", {})
+    if not all(isinstance(cfg.get(key), kind) for key, kind in _CFG_KEYS.items()):
+        raise LrfrError(f"The saved '{name}' has a damaged cfg. {_RESTORE}")
+    checksums = cfg.pop("checksums")
     for part in PARTS[1:]:
-        if part not in parts or zlib.crc32(parts[part]) != checksums.get(part):
+        data = parts.get(part)
+        if not isinstance(data, bytes) or zlib.crc32(data) != checksums.get(part):
             raise LrfrError(
                 f"The file '{part}' of the saved '{name}' is missing, truncated or from another "
                 f"model. {_RESTORE}"

@@ -22,6 +22,11 @@ def check_destination(output: Path) -> None:
         output.is_dir() and (_is_pipeline(output) or not any(output.iterdir()))
     ):
         raise LrfrError(f"{output} exists and is not a saved pipeline. Choose another --output.")
+    if os.path.ismount(output.resolve()) or Path.cwd().is_relative_to(output.resolve()):
+        raise LrfrError(
+            f"{output} is a mount point or holds the working directory, so it cannot be replaced "
+            f"in one step. Name a folder inside it, such as {output / 'model'}."
+        )
     parent = next(folder for folder in output.resolve().parents if folder.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
         raise LrfrError(f"Cannot write to {parent}. Choose another --output.")
@@ -45,7 +50,8 @@ def save_pipeline(nlp: Language, output: Path, extra_files: Mapping[str, str]) -
             _keep_other_files(output, draft)
         for path in draft.rglob("*"):
             if path.is_file() and not path.is_symlink():
-                with path.open("rb") as file:
+                # Windows syncs only a file that is open for writing.
+                with path.open("rb+" if os.access(path, os.W_OK) else "rb") as file:
                     os.fsync(file.fileno())
         _swap(draft, output)
 
@@ -60,19 +66,22 @@ def _keep_other_files(old: Path, draft: Path) -> None:
                 shutil.copy2(path, draft / path.name, follow_symlinks=False)
 
 
+def _exchange(first: Path, second: Path) -> bool:
+    """In one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    arguments = _CURRENT_FOLDER, bytes(first), _CURRENT_FOLDER, bytes(second), _EXCHANGE
+    return rename is not None and rename(*arguments) == 0
+
+
 def _swap(draft: Path, output: Path) -> None:
     if not output.exists():
         draft.rename(output)
-        return
-    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    if rename and not rename(
-        _CURRENT_FOLDER, bytes(draft), _CURRENT_FOLDER, bytes(output), _EXCHANGE
-    ):
-        return
-    # Elsewhere it takes two steps; a kill between them leaves the old pipeline beside the draft.
-    old = output.rename(draft.with_name("old"))
-    try:
-        draft.rename(output)
-    except OSError:
-        old.rename(output)
-        raise
+    elif not _exchange(draft, output):
+        # A kill between these two steps leaves the old pipeline beside the draft.
+        old = draft.with_name("old")
+        try:
+            output.rename(old)
+            draft.rename(output)
+        finally:
+            if not output.exists():
+                old.rename(output)
