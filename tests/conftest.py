@@ -83,3 +83,11 @@ def trained_path(trained, tmp_path_factory):
     path = tmp_path_factory.mktemp("trained")
     trained.to_disk(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def nltk_data():
+    nltk = pytest.importorskip("nltk")
+    for name in ("wordnet", "verbnet"):
+        if not any(any(Path(folder, "corpora").glob(f"{name}*")) for folder in nltk.data.path):
+            pytest.skip(f"NLTK's {name} is not installed, and NLTK_DATA does not point at it")

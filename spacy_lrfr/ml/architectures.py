@@ -46,8 +46,8 @@ def make_tucker(
 
 
 @registry.architectures("spacy_lrfr.FullRank.v1")
-def make_full_rank() -> Callable:
-    return full_rank
+def make_full_rank(scale: float = 1.0) -> Callable:
+    return partial(full_rank, scale=scale)
 
 
 @registry.architectures("spacy_lrfr.TensorSum.v1")

@@ -30,6 +30,7 @@ class PPAttacher(TensorPipe):
     task = "pp-attachment"
     extension = "lrfr_attachments"
     stored_as = annotations.ATTACHMENTS
+    has_none = False
     chunk_size = 256
 
     def __init__(
@@ -146,6 +147,6 @@ class PPAttacher(TensorPipe):
             rival=rivals[0].text if rivals else "",
             accepted=True,
             probability=float(probabilities[places[0]]),
-            score=float(self._scores(heads)[0] @ signs / self.cfg["temperature"]),
+            score=float(self._calibrated(heads)[0] @ signs),
             contributions=self._contributions(named, values[:, 0] * signs[owners]),
         )

@@ -32,9 +32,9 @@ from ..ml.architectures import shim_of
 from ..progress import PROGRESS
 from ..tensors.model import Shape
 from . import checks, storage
-from .defaults import LEARN_RATE
+from .defaults import ADAM
 from .featurizer import Featurizer
-from .softmax import best_temperature, log_loss, softmax
+from .softmax import fit_calibration, log_loss, softmax
 
 _DOCS_AT_ONCE = 256
 
@@ -48,6 +48,7 @@ class TensorPipe(TrainablePipe):
     task: str  # as the command line names it
     extension: str  # where gold and results go
     stored_as: str
+    has_none = True  # whether the first choice means "no record"
     chunk_size = 1024  # instances scored at once, which bounds memory
 
     def __init__(
@@ -58,6 +59,7 @@ class TensorPipe(TrainablePipe):
         *,
         featurizer: Featurizer,
         min_count: int,
+        margin: float,
         require_parse: bool,
         scorer: Callable | None,
     ) -> None:
@@ -66,6 +68,7 @@ class TensorPipe(TrainablePipe):
         self.name = name
         self.featurizer = featurizer
         self.min_count = min_count
+        self.margin = margin
         self.require_parse = require_parse
         self.scorer = scorer
         self.cfg: dict[str, Any] = {}  # what training learnt; settings stay out of it
@@ -105,6 +108,10 @@ class TensorPipe(TrainablePipe):
 
     # Prediction
 
+    def __call__(self, doc: Doc) -> Doc:
+        super().__call__(doc)  # which returns None once an error handler has let an error pass
+        return doc
+
     def predict(self, docs: Iterable[Doc]) -> Prediction | None:
         self._require_trained()
         docs = list(docs)
@@ -122,7 +129,12 @@ class TensorPipe(TrainablePipe):
             self._write(docs, scores)
 
     def _probabilities(self, candidates: Any) -> Array:
-        return softmax(self._scores(candidates) / np.float32(self.cfg["temperature"]))
+        return softmax(self._calibrated(candidates))
+
+    def _calibrated(self, candidates: Any) -> Array:
+        scores = self._scores(candidates) / np.float32(self.cfg["temperature"])
+        scores[:, 0] += self.cfg["offset"]
+        return scores
 
     def _scores(self, candidates: Any) -> Array:
         scores = [self.model.predict(self._encode(chunk)) for _, chunk in self._chunks(candidates)]
@@ -173,7 +185,11 @@ class TensorPipe(TrainablePipe):
         products = self.featurizer.products(instance, self._rows(instance))
         features, singles = expand(products, instance.tokens)
         encoded = self.featurizer.encode(singles, len(features), instance.tokens)
-        return features, self.model.predict(encoded) / self.cfg["temperature"]
+        values = self.model.predict(encoded) / self.cfg["temperature"]
+        if self.has_none:
+            features.append(Feature(0, "calibration", (), ""))
+            values = np.vstack([values, self.cfg["offset"] * np.eye(1, values.shape[1])])
+        return features, values
 
     @staticmethod
     def _contributions(features: Iterable[Feature], values: Array) -> tuple[Contribution, ...]:
@@ -230,7 +246,7 @@ class TensorPipe(TrainablePipe):
                 clusters=clusters,
                 cluster_prefix=cluster_prefix,
             )
-        self.cfg["temperature"] = 1.0
+        self._uncalibrate()
         self._fit_context(docs)
         self._build(examples)
         if inherited is not None and (module := shim_of(self.model).module) is not None:
@@ -301,7 +317,7 @@ class TensorPipe(TrainablePipe):
         validate_examples(examples, f"{type(self).__name__}.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        self.cfg["temperature"] = 1.0  # a calibration does not outlast the weights it was made for
+        self._uncalibrate()  # a calibration does not outlast the weights it was made for
         if self.featurizer.inputs.context is not None:
             self.featurizer.inputs.context.start_training()
         for chunk, answers in self._supervised_chunks(examples):
@@ -312,7 +328,8 @@ class TensorPipe(TrainablePipe):
                     "`lrfr train --resume`, adds labels to a saved model."
                 )
             scores, backprop = self.model.begin_update(self._encode(chunk))
-            loss, gradient = log_loss(self._to_choices(chunk, scores), answers)
+            margins = self.margin * (answers > 0) if self.has_none else self.margin
+            loss, gradient = log_loss(self._to_choices(chunk, scores), answers, margins)
             backprop(self._to_rows(chunk, gradient))
             losses[self.name] += loss
         if sgd:
@@ -321,7 +338,7 @@ class TensorPipe(TrainablePipe):
 
     def create_optimizer(self) -> Optimizer:
         """The `fast` preset's."""
-        return Adam(LEARN_RATE, L2=0.0, grad_clip=0.0, use_averages=False)
+        return Adam(**ADAM)
 
     def calibrate(self, examples: Iterable[Example]) -> None:
         """Scale the scores so that probabilities fit these held-out examples."""
@@ -329,7 +346,13 @@ class TensorPipe(TrainablePipe):
         batches = []
         for chunk, answers in self._supervised_chunks(examples):
             batches.append((self._scores(chunk)[answers >= 0], answers[answers >= 0]))
-        self.cfg["temperature"] = best_temperature(batches)
+        self._uncalibrate()
+        offset = self.cfg["offset"] if self.has_none else None
+        self.cfg["temperature"], self.cfg["offset"] = fit_calibration(batches, offset)
+
+    def _uncalibrate(self) -> None:
+        # The margin tilts the scores against "none"; on held-out data, by about a quarter of it.
+        self.cfg["temperature"], self.cfg["offset"] = 1.0, self.has_none * self.margin / 4
 
     # Saving
 

@@ -19,22 +19,29 @@ def tensor_sum(word_free: dict, unigrams: dict, ngrams: dict, **settings: Any) -
     return {"@architectures": "spacy_lrfr.TensorSum.v1", **tensors, **settings}
 
 
-LEARN_RATE = 0.005
+ADAM: dict[str, Any] = {"learn_rate": 0.005, "L2": 1.0, "grad_clip": 0.0, "use_averages": False}
 FULL_RANK = {"@architectures": "spacy_lrfr.FullRank.v1"}
+_SLOWED = {**FULL_RANK, "scale": 0.15}
 _REGULARISED = {
-    "vector_dropout": 0.3,
+    "vector_dropout": 0.15,
     "trait_dropout": 0.3,
-    "feature_dropout": 0.3,
+    "feature_dropout": 0.4,
     "averaging": 0.999,
 }
-_SHARED = {"context": None, "ngrams": "tensors", "min_count": 2, "require_parse": True}
+_SHARED = {
+    "traits": ["tag", "dep", "class", "hypernym"],
+    "context": None,
+    "ngrams": "tensors",
+    "min_count": 2,
+    "margin": 2.0,
+    "require_parse": True,
+}
 
 RELATION = {
     **_SHARED,
-    "model": tensor_sum(FULL_RANK, cp(192), cp(64), **_REGULARISED),
+    "model": tensor_sum(_SLOWED, cp(128), cp(64), **_REGULARISED),
     "templates": {"preset": misc("FastRelationTemplates")},
     "lexicons": {"wordnet": misc("WordNet")},
-    "traits": ["tag", "class"],
     "candidates": misc("SentencePairs"),
     "threshold": 0.35,
     "spans_key": MENTIONS_KEY,
@@ -47,10 +54,9 @@ RELATION = {
 
 ATTACHMENT = {
     **_SHARED,
-    "model": tensor_sum(FULL_RANK, cp(64), cp(64), **_REGULARISED),
+    "model": tensor_sum(_SLOWED, cp(64), cp(64), **_REGULARISED),
     "templates": {"preset": misc("FastAttachmentTemplates")},
     "lexicons": {"wordnet": misc("WordNet"), "verbnet": misc("VerbNet")},
-    "traits": ["tag", "class"],
     "candidates": misc("NearbyHeads"),
     "grammar": {},
     "runners_up": 2,
@@ -60,10 +66,9 @@ ATTACHMENT = {
 
 SENSE = {
     **_SHARED,
-    "model": tensor_sum(cp(64), cp(192), cp(64), **_REGULARISED),
+    "model": tensor_sum(cp(64), cp(128), cp(64), **_REGULARISED),
     "templates": {"preset": misc("FastSenseTemplates")},
     "lexicons": {"wordnet": misc("WordNet")},
-    "traits": ["tag", "class"],
     "grammar": {},
     "spans_key": TARGETS_KEY,
     "label_separator": "|",

@@ -100,12 +100,16 @@ class RelationExtractor(TensorPipe):
 
     def _propose(self, tokens: Tokens) -> Pairs:
         rows = [
-            (start + span.start, start + span.end, span.label)
-            for doc, start in zip(tokens.docs, tokens.doc_starts.tolist(), strict=False)
+            (number, span.start_char, span.end_char - 1, span.label)
+            for number, doc in enumerate(tokens.docs)
             for span in self._spans(doc)
+            if len(span)
         ]
-        starts, ends, labels = np.array(rows, dtype=np.uint64).reshape(-1, 3).T
-        return self._pairs(tokens, starts.astype(np.int64), ends.astype(np.int64), labels)
+        # By characters, since merging tokens leaves a span group's token numbers stale.
+        table = np.array(rows, dtype=np.uint64).reshape(-1, 4)
+        places = table[:, :3].astype(np.int64)
+        starts, lasts = tokens.at_chars(places[:, :1], places[:, 1:]).T
+        return self._pairs(tokens, starts, lasts + 1, table[:, 3])
 
     def _pairs(self, tokens: Tokens, starts: Array, ends: Array, labels: Array) -> Pairs:
         keys = labels.tolist()
@@ -305,7 +309,7 @@ class RelationExtractor(TensorPipe):
             for label, way in choice
         ]
         features, values = self._feature_scores(pair)
-        scores = self._scores(pair)[0] / self.cfg["temperature"]
+        scores = self._calibrated(pair)[0]
         holding = [choice[0] in other for other in self._choices]
         return Explanation(
             spans=tuple(spans[::-1] if backward else spans),

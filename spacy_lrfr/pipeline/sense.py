@@ -81,12 +81,15 @@ class SenseLabeler(TensorPipe):
     def _propose(self, tokens: Tokens) -> Targets:
         phrases = Phrases(tokens, self.grammar)
         searched = np.array([self.spans_key not in doc.spans for doc in tokens.docs])
-        given = [
-            (start + span.start, start + span.end)
-            for doc, start in zip(tokens.docs, tokens.doc_starts.tolist(), strict=False)
+        rows = [
+            (number, span.start_char, span.end_char - 1)
+            for number, doc in enumerate(tokens.docs)
             for span in doc.spans.get(self.spans_key, ())
             if len(span)
         ]
+        # By characters, since merging tokens leaves a span group's token numbers stale.
+        places = np.array(rows, dtype=np.int64).reshape(-1, 3)
+        given = (tokens.at_chars(places[:, :1], places[:, 1:]) + [0, 1]).tolist()
         tuples = phrases.tuples
         unmarked = searched[tokens.doc[tuples.preposition]]
         given += zip(tuples.preposition[unmarked], tuples.preposition_end[unmarked], strict=True)
@@ -125,7 +128,7 @@ class SenseLabeler(TensorPipe):
         return targets, np.append(gold[:, 3], 0)[np.minimum(places, len(gold))]
 
     def _probabilities(self, candidates: Targets) -> Array:
-        scores = self._scores(candidates) / np.float32(self.cfg["temperature"])
+        scores = self._calibrated(candidates)
         scores[candidates.given | (not self.cfg["exhaustive"]), 0] = -np.inf
         return softmax(scores)
 
@@ -180,7 +183,7 @@ class SenseLabeler(TensorPipe):
         unlikely = probabilities[0] >= 0.5
         rival = 0 if unlikely else others[0]
         features, values = self._feature_scores(target)
-        scores = self._scores(target)[0] / self.cfg["temperature"]
+        scores = self._calibrated(target)[0]
         names = [NO_TARGET, *self.labels]
         note = "more likely not a target" if unlikely else "part of a longer target"
         return Explanation(

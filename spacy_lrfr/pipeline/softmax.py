@@ -4,8 +4,8 @@ import numpy as np
 
 from ..features.arrays import Array
 
-_TEMPERATURES = np.geomspace(0.25, 8, 81)
-_PRIOR = 5.0  # holds the temperature near 1 when there are few examples
+_PRIOR = np.array([10.0, 3.0])  # holds the calibration in place when there are few examples
+_NEWTON_STEPS = 12
 
 
 def log_softmax(scores: Array) -> Array:
@@ -18,19 +18,35 @@ def softmax(scores: Array) -> Array:
     return weights / weights.sum(1, keepdims=True)
 
 
-def log_loss(scores: Array, answers: Array) -> tuple[float, Array]:
-    """The summed loss, and its gradient with respect to the scores."""
-    logs, right = log_softmax(scores), (np.arange(len(answers)), answers)
+def log_loss(scores: Array, answers: Array, margins: Array | float = 0) -> tuple[float, Array]:
+    """The summed loss, and its gradient with respect to the scores. Each right choice is first
+    set back by its margin, so that it has to win by that much."""
+    scores, right = scores.copy(), (np.arange(len(answers)), answers)
+    scores[right] -= margins
+    logs = log_softmax(scores)
     gradient = np.exp(logs)
     gradient[right] -= 1
     return float(-logs[right].sum()), gradient
 
 
-def best_temperature(batches: list[tuple[Array, Array]]) -> float:
-    """What to divide the scores by for the lowest log-loss on these (scores, answers)."""
-
-    def loss(temperature: float) -> float:
-        total = sum(log_loss(scores / temperature, answers)[0] for scores, answers in batches)
-        return total + _PRIOR * np.log(temperature) ** 2
-
-    return round(float(min(_TEMPERATURES.tolist(), key=loss)), 4)
+def fit_calibration(
+    batches: list[tuple[Array, Array]], offset: float | None
+) -> tuple[float, float]:
+    """The temperature and offset for which `score / temperature`, plus the offset for the first
+    choice, has the lowest log-loss on these (scores, answers). The search starts from, and is
+    drawn towards, 1 and `offset`; with None there is no offset."""
+    prior = np.array([1.0, offset or 0.0])
+    point = prior.copy()
+    for _ in range(_NEWTON_STEPS):
+        gradient, hessian = _PRIOR * (point - prior), np.diag(_PRIOR)
+        for scores, answers in batches:
+            first = np.zeros(scores.shape)
+            first[:, 0] = offset is not None
+            probabilities = softmax(scores * point[0] + first * point[1])
+            terms = np.stack([np.where(np.isfinite(scores), scores, 0), first])
+            terms -= (terms * probabilities).sum(2, keepdims=True)
+            gradient -= terms[:, np.arange(len(answers)), answers].sum(1)
+            hessian += np.einsum("aij,bij,ij->ab", terms, terms, probabilities)
+        step = np.linalg.solve(hessian, gradient)
+        point -= step / max(1, abs(step[0]) / (0.3 * point[0]), abs(step[1]))  # Newton, damped
+    return round(float(1 / point[0]), 4), round(float(point[1]), 4)

@@ -82,8 +82,10 @@ class Tucker(Form):
         learn_labels: bool = True,
         learn_properties: bool = True,
         learn_words: bool = True,
+        scale: float = 1.0,
     ) -> None:
         super().__init__()
+        self.scale = scale
         ranking = sizes.labels is None
         self.labels = View(
             sizes.labels or 1,
@@ -111,7 +113,7 @@ class Tucker(Form):
             hidden = products.properties.sum(self.core.flatten(1))
             for part in words:
                 hidden = (part[:, None] @ hidden.unflatten(1, (part.shape[1], -1)))[:, 0]
-            return products.candidates.sum(hidden) @ self.labels.weight.T
+            return products.candidates.sum(hidden) @ self._label_factor().T
         hidden = self.properties.sum(products.properties)
         for part in words[:-1]:
             hidden = _outer(hidden, part)
@@ -124,17 +126,23 @@ class Tucker(Form):
             hidden = (bags.padded(hidden).mT @ bags.padded(last)).flatten(1)
         else:
             hidden = products.candidates.sum(hidden)
-        return hidden @ self.core.flatten(0, -2) @ self.labels.weight.T
+        return hidden @ self.core.flatten(0, -2) @ self._label_factor().T
+
+    def _label_factor(self) -> Tensor:
+        return self.labels.weight * self.scale
 
     def dense(self) -> Tensor:
         tensor: Tensor = self.core
         own = torch.eye(len(tensor)) if self.properties is None else self.properties.weight
         words = [view.matrix() for view in self.words.children() if isinstance(view, WordView)]
-        for matrix in [own, *words, self.labels.weight]:
+        for matrix in [own, *words, self._label_factor()]:
             tensor = torch.tensordot(tensor, matrix, dims=([0], [1]))
         return tensor.movedim(-1, 0)
 
 
-def full_rank(sizes: Sizes) -> Form:
-    """Every cell of T is a parameter. With no lexical part, a log-linear model."""
-    return Tucker(sizes, learn_labels=False, learn_properties=False, learn_words=False)
+def full_rank(sizes: Sizes, scale: float = 1.0) -> Form:
+    """Every cell of T is `scale` times a parameter. With no lexical part, a log-linear model.
+
+    Such cells learn much faster than products of factors; a small scale evens that out.
+    """
+    return Tucker(sizes, learn_labels=False, learn_properties=False, learn_words=False, scale=scale)

@@ -3,7 +3,7 @@
 import random
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -99,6 +99,12 @@ def examples_of(
 
 
 def _examples(source: Source, path: str) -> list[Example]:
+    return _parsed(replace(source, train=path, dev=None, seed=0))
+
+
+@lru_cache(maxsize=2)
+def _parsed(source: Source) -> list[Example]:
+    path = source.train
     task, nlp = task_named(source.task), base.shared(source.pipeline)
     golds = load_gold(source.task, path, source.pipeline, source.reading).docs
     if task is ATTACHMENT:
@@ -174,5 +180,5 @@ def _as_recognised(examples: Sequence[Example], nlp: Language) -> list[Example]:
 
 def forget() -> None:
     """Files may change between one run and the next in the same process."""
-    for remembered in (load_split, load_gold, base.shared):
+    for remembered in (load_split, _parsed, load_gold, base.shared):
         remembered.cache_clear()

@@ -1,28 +1,29 @@
 """The recogniser's model: its config, and the weights that it takes over from an earlier one.
 
-A few hundred sentences teach a new network little about names. The base pipeline's NER has learnt
-that already, so only its output layer has to change.
+A few hundred sentences teach a new network little. Where the mentions are names, the base
+pipeline's NER has learnt most of it already; where they are other phrases, its parser has.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import EntityRecognizer, SpanCategorizer
+from spacy.pipeline import EntityRecognizer, SpanCategorizer, Tok2Vec
 from spacy.training import Example
 from thinc.api import Model
 
 _WIDTH = 96
 _COVERED_SHARE = 0.99  # of the mentions, by the lengths that spancat considers
-_DOCS_TO_COMPARE = 500
+_DOCS_TO_COMPARE = 300
+_LEAST_RECOGNISED = 0.4  # of the mentions, for a NER to be the better start
 
 Recogniser = EntityRecognizer | SpanCategorizer
 
 
 class Donor(NamedTuple):
-    component: Recogniser
+    component: Recogniser | Tok2Vec
     model_config: dict[str, Any]
     is_ours: bool  # trained by an earlier run, so that its types are to be kept
 
@@ -33,8 +34,7 @@ def earlier_mode(nlp: Language) -> str | None:
 
 
 def find_donor(nlp: Language, names: Sequence[str]) -> Donor | None:
-    """One of these components that embeds its own tok2vec. A shared one must not be trained on,
-    since the parser reads it too."""
+    """The first of these components that embeds its own tok2vec."""
     for name in names:
         component = nlp.get_pipe(name)
         if isinstance(component, Recogniser):
@@ -43,6 +43,21 @@ def find_donor(nlp: Language, names: Sequence[str]) -> Donor | None:
             if "tok2vec" in config and component.labels and not listens:
                 return Donor(component, config, earlier_mode(nlp) == "train")
     return None
+
+
+def best_start(nlp: Language, donor: Donor | None, examples: Sequence[Example]) -> Donor | None:
+    """That recogniser if it knows such mentions, else the tok2vec that the parser reads."""
+    if donor is not None:
+        if donor.is_ours or not isinstance(donor.component, EntityRecognizer):
+            return donor
+        guesses = [guess for _, guess in _guesses(donor.component, examples)]
+        if sum(map(bool, guesses)) >= _LEAST_RECOGNISED * len(guesses):
+            return donor
+    for name, component in nlp.pipeline:
+        if isinstance(component, Tok2Vec):
+            config = nlp.config.interpolate()["components"][name]["model"]
+            return Donor(component, {"tok2vec": config}, is_ours=False)
+    return donor
 
 
 def _tok2vec(nlp: Language, donor: Donor | None) -> dict[str, Any]:
@@ -87,9 +102,10 @@ def spancat_config(
     }
 
 
-def take_over(donor: Recogniser, new: Recogniser, examples: Sequence[Example]) -> None:
+def take_over(donor: Recogniser | Tok2Vec, new: Recogniser, examples: Sequence[Example]) -> None:
     """Copy every weight that still has a meaning into the initialized component."""
-    _copy(donor.model.get_ref("tok2vec"), new.model.get_ref("tok2vec"))
+    tok2vec = donor.model if isinstance(donor, Tok2Vec) else donor.model.get_ref("tok2vec")
+    _copy(tok2vec, new.model.get_ref("tok2vec"))
     if isinstance(donor, EntityRecognizer) and isinstance(new, EntityRecognizer):
         if donor.model.attrs["has_upper"]:
             _copy(donor.model.get_ref("lower"), new.model.get_ref("lower"))
@@ -100,12 +116,13 @@ def take_over(donor: Recogniser, new: Recogniser, examples: Sequence[Example]) -
             )
     elif isinstance(donor, SpanCategorizer) and isinstance(new, SpanCategorizer):
         _copy(donor.model.get_ref("reducer"), new.model.get_ref("reducer"))
-        outputs = (_last_layer(pipe.model.get_ref("scorer")) for pipe in (donor, new))
+        outputs = (_layers(pipe.model.get_ref("scorer"))[-1] for pipe in (donor, new))
         _copy_rows(next(outputs), next(outputs), donor.labels, new.labels)
 
 
 def _copy(source: Model, target: Model) -> None:
-    for old, new in zip(source.walk(), target.walk(), strict=True):
+    """Into as many layers as the source has: `ner` puts one more on top of a bare tok2vec."""
+    for old, new in zip(_layers(source), _layers(target), strict=False):
         for name in old.param_names:
             new.set_param(name, old.get_param(name).copy())
 
@@ -118,8 +135,8 @@ def _copy_rows(source: Model, target: Model, known: Sequence[str], wanted: Seque
         target.set_param(name, target.ops.xp.stack(rows))
 
 
-def _last_layer(model: Model) -> Model:
-    return [layer for layer in model.walk(order="dfs_pre") if layer.param_names][-1]
+def _layers(model: Model) -> list[Model]:
+    return [layer for layer in model.walk(order="dfs_pre") if layer.param_names]
 
 
 def _moves(ner: EntityRecognizer) -> list[str]:
@@ -132,13 +149,15 @@ def _renamed(move: str, names: dict[str, str]) -> str:
     return action + dash + names.get(label, label)
 
 
-def _closest_labels(donor: EntityRecognizer, examples: Sequence[Example]) -> dict[str, str]:
-    """For each of the corpus's types, what the donor most often calls such mentions."""
+def _guesses(ner: EntityRecognizer, examples: Sequence[Example]) -> Iterator[tuple[str, str]]:
+    """Each gold mention's type, and the type that `ner` gives its last word, if any."""
     examples = examples[:_DOCS_TO_COMPARE]
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
-    docs = donor.pipe(example.predicted.copy() for example in examples)
+    docs = ner.pipe(example.predicted.copy() for example in examples)
     for doc, example in zip(docs, examples, strict=True):
-        for span in example.reference.ents:
-            if guess := doc[span.end - 1].ent_type_:
-                votes[span.label_][guess] += 1
-    return {label: counts.most_common(1)[0][0] for label, counts in votes.items()}
+        yield from ((span.label_, doc[span.end - 1].ent_type_) for span in example.reference.ents)
+
+
+def _closest_labels(ner: EntityRecognizer, examples: Sequence[Example]) -> dict[str, str]:
+    """For each of the corpus's types, what `ner` most often calls such mentions."""
+    rarest_first = reversed(Counter(_guesses(ner, examples)).most_common())
+    return {label: guess for (label, guess), _ in rarest_first if guess}

@@ -4,20 +4,14 @@ import copy
 from typing import Any
 
 from ..errors import LrfrError
-from ..pipeline.defaults import FULL_RANK, LEARN_RATE, cp, misc, tensor_sum
+from ..pipeline.defaults import ADAM, FULL_RANK, cp, misc, tensor_sum
 from .tasks import ATTACHMENT, RELATION, SENSE, Task
 
 PRESETS = ("fast", "accurate", "paper")
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 OWN_TRANSFORMER = "pipeline"
 
-_ADAM = {
-    "@optimizers": "Adam.v1",
-    "learn_rate": LEARN_RATE,
-    "L2": 0.0,
-    "grad_clip": 0.0,
-    "use_averages": False,
-}
+_ADAM = {"@optimizers": "Adam.v1", **ADAM}
 _ADAGRAD = {"@optimizers": "spacy_lrfr.AdaGrad.v1", "learn_rate": 0.05}
 
 
@@ -27,7 +21,8 @@ def tucker(**settings: Any) -> dict[str, Any]:
 
 def _paper(templates: str, unigrams: dict[str, Any], **settings: Any) -> dict[str, Any]:
     model = tensor_sum(FULL_RANK, unigrams, cp(200), l2=0.005)
-    return {"model": model, "templates": {"preset": misc(templates)}, "traits": [], **settings}
+    plain = {"traits": [], "margin": 0.0}
+    return {"model": model, "templates": {"preset": misc(templates)}, **plain, **settings}
 
 
 _PAPER = {

@@ -23,13 +23,13 @@ from .mention_examples import (
     really_nest,
     retokenized,
 )
-from .mention_models import Donor, Recogniser, ner_config, spancat_config, take_over
+from .mention_models import Donor, Recogniser, best_start, ner_config, spancat_config, take_over
 from .registered import even_batches
 
 _EPOCHS = 16
 _BATCHES = 50  # in an epoch, unless that makes them too large or too small
 _BATCH_WORDS = 100, 1500
-_STEPS_BETWEEN_CHECKS = 10, 300
+_STEPS_BETWEEN_CHECKS = 20, 300
 _PATIENCE = 5  # checks
 _DROPOUT = 0.3
 _LEARN_RATE = 0.001
@@ -49,6 +49,8 @@ def add_recogniser(
     train = [retokenized(gold, nlp) for gold in golds]
     dev_golds = fully_marked([eg.reference for eg in split.dev if len(eg)])
     dev = [example_of([retokenized(gold, nlp)], spans_key) for gold in dev_golds]
+    examples = [example_of([doc], spans_key) for doc in train]
+    donor = best_start(nlp, donor, examples)
     if really_nest(golds) or (donor is not None and isinstance(donor.component, SpanCategorizer)):
         lengths = [len(span) for doc in train for span in mentions_of(doc)]
         name, prefix = "spancat", f"spans_{spans_key}"
@@ -59,9 +61,9 @@ def add_recogniser(
     say(f"Training '{name}' to find the mentions, {start}.")
     # Ahead of the parser: `ner` never crosses a sentence break, and the parser puts some in names.
     component = cast(Recogniser, nlp.add_pipe(name, config=config, first=True))
-    for label in donor.component.labels if donor is not None and donor.is_ours else ():
-        component.add_label(label)
-    examples = [example_of([doc], spans_key) for doc in train]
+    if donor is not None and donor.is_ours:
+        for label in cast(Recogniser, donor.component).labels:
+            component.add_label(label)
     component.initialize(lambda: examples)
     if donor is not None:
         take_over(donor.component, component, examples)

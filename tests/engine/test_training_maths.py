@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spacy.util import registry
+
+from spacy_lrfr.pipeline.softmax import fit_calibration, log_loss, softmax
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.floats(0.001, 1), st.sampled_from([0.0, 1.0]), st.integers(0, 999))
+def test_adagrad_equals_torchs(rate, accumulator, seed):
+    random = np.random.default_rng(seed)
+    ours = random.normal(size=12).astype("f")
+    theirs = torch.nn.Parameter(torch.tensor(ours))
+    optimizer = registry.optimizers.get("spacy_lrfr.AdaGrad.v1")(rate, accumulator)
+    reference = torch.optim.Adagrad([theirs], lr=rate, initial_accumulator_value=accumulator)
+    for _ in range(6):
+        gradient = (random.normal(size=12) * random.integers(0, 2, 12)).astype("f")
+        theirs.grad = torch.tensor(gradient)
+        reference.step()
+        ours, left = optimizer((0, "W"), ours, gradient)
+        assert not left.any()
+    np.testing.assert_allclose(ours, theirs.detach().numpy(), atol=1e-5)
+
+
+def test_the_log_loss_and_its_gradient_equal_torchs():
+    scores = np.random.default_rng(0).normal(size=(5, 4)).astype("f")
+    scores[0, 3] = -np.inf
+    answers = np.array([0, 3, 1, 2, 2])
+    tensor = torch.tensor(scores, requires_grad=True)
+    expected = torch.nn.functional.cross_entropy(tensor, torch.tensor(answers), reduction="sum")
+    expected.backward()
+    loss, gradient = log_loss(scores, answers)
+    assert loss == pytest.approx(expected.item())
+    np.testing.assert_allclose(gradient, tensor.grad.numpy(), atol=1e-6)
+
+
+def test_calibration_recovers_the_distortion_of_true_scores():
+    random = np.random.default_rng(0)
+    true = 2 * random.normal(size=(20_000, 3))
+    answers = (softmax(true).cumsum(1) < random.random((len(true), 1))).sum(1)
+    distorted = (true - [1.5, 0, 0]) * 2
+    found = fit_calibration([(distorted, answers)], offset=0.0)
+    assert found == pytest.approx((2, 1.5), abs=0.08)
+    assert fit_calibration([(true * 3, answers)], offset=None) == pytest.approx((3, 0), abs=0.1)
