@@ -8,7 +8,7 @@ from spacy.symbols import ADP, CCONJ, PUNCT, VERB
 from .arrays import Array, offsets_of
 from .keys import salt, sequence_keys
 from .pairs import Pairs
-from .paths import SIDES, TOP
+from .paths import SIDES
 from .products import Product, Property, Words, bucket
 
 _SHORT_GAP = 4
@@ -121,14 +121,8 @@ def _structure(pairs: Pairs) -> Iterator[Product]:
     for name, pos in (("verbs", VERB), ("conjunctions", CCONJ), ("punctuation marks", PUNCT)):
         facts.append(bucket(f"{{}} {name} between", _count(tokens.pos == pos, end1, start2)))
     yield Product("pair", [*facts, *(fact & pairs.both_types for fact in facts), *pairs.types])
-    yield Product(
-        "path words",
-        [
-            paths.sequence(
-                "through", tokens.lower[paths.nodes], paths.inside & (paths.sides <= TOP + 1)
-            )
-        ],
-    )
+    through = paths.sequence("through", tokens.lower[paths.nodes], paths.inside)
+    yield Product("path words", [through])
     owners, places = paths.has_arc.nonzero()
     arc = Property.of("arc", paths.arcs[owners, places], paths)
     arc &= Property.of("going", paths.sides[places], SIDES)

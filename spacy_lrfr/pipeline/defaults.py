@@ -10,7 +10,7 @@ def cp(rank: int) -> dict[str, Any]:
     return {"@architectures": "spacy_lrfr.CP.v1", "rank": rank}
 
 
-def misc(name: str, **arguments: Any) -> dict[str, Any]:
+def misc(name: str, /, **arguments: Any) -> dict[str, Any]:
     return {"@misc": f"spacy_lrfr.{name}.v1", **arguments}
 
 
