@@ -86,10 +86,11 @@ def read_segmentation(path: Path) -> dict[str, list[str]]:
         if line.isspace():
             continue
         word, _, morphemes = line.strip().partition("\t")
-        if not morphemes or len(word.split()) != 1:
+        is_quoted = len(word) > 2 and word[0] == word[-1] == morphemes[:1] == morphemes[-1:] == '"'
+        if not morphemes or "\t" in morphemes or len(word.split()) != 1 or is_quoted:
             raise LrfrError(
                 f"{path}, line {number}: expected a word, a tab and its morphemes parted by "
-                f"spaces; found {line.strip()[:60]!r}"
+                f"spaces, with no quotes; found {line.strip()[:60]!r}"
             )
         segmentation.setdefault(word.strip(), morphemes.split())
     if not segmentation:

@@ -58,7 +58,7 @@ def _similarities(path: Path, lines: list[tuple[int, str]]) -> Similarities:
     for number, line in lines:
         fields = _fields(line)
         rating = _first_number(fields)
-        if rating is not None:
+        if rating is not None and all(fields[:2]):
             pairs.append((fields[0], fields[1]))
             ratings.append(rating)
         elif number != lines[0][0] or len(lines) == 1:  # the first line may name the columns

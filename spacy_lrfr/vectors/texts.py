@@ -71,4 +71,5 @@ def _records(path: Path) -> Iterator[str]:
         if not isinstance(text, str):
             raise LrfrError(f'{path}, line {number}: expected an object with a string under "text"')
         # Text cut in the middle of an emoji holds half a surrogate pair, which no tokeniser takes.
-        yield text.encode(errors="replace").decode()
+        text = text.encode(errors="replace").decode()
+        yield text.replace("\0", " ")  # a NUL in a word would make the output look binary

@@ -62,7 +62,9 @@ def test_similarity_formats(write, content):
     assert read_questions(write(content)) == Similarities([("old", "new")], [1.5])
 
 
-@pytest.mark.parametrize("content", ["a b 1\nc d\n", ": s\na b c\n", "a\tb\t1\nc\td\t\t7\n"])
+@pytest.mark.parametrize(
+    "content", ["a b 1\nc d\n", "a,b,1\nc,,2", ": s\na b c\n", "a\tb\t1\nc\td\t\t7\n"]
+)
 def test_bad_questions(write, content):
     with pytest.raises(LrfrError, match="line 2: expected"):
         read_questions(write(content))

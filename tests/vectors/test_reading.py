@@ -97,14 +97,15 @@ def test_cluster_paths(write):
 
 def test_segmentations(write):
     assert read_segmentation(write("cats\tcat s\r\n\n")) == {"cats": ["cat", "s"]}
-    with pytest.raises(LrfrError, match="line 2: expected a word, a tab"):
-        read_segmentation(write("cats\tcat s\ndogs dog s\n"))
+    for line in ("dogs dog s", "dogs\tdog s\tplural", '"dogs"\t"dog s"'):
+        with pytest.raises(LrfrError, match="line 2: expected a word, a tab"):
+            read_segmentation(write(f"cats\tcat s\n{line}"))
 
 
 def test_a_folder_of_mixed_files(write, tmp_path):
     write("One  two\n", "a.txt")
     write(gzip.compress(b'{"text": "Three\\nfour"}\n\n'), "b/c.jsonl.gz")
-    write('{"id": 1, "text": "five \\ud83d"}\n', "d")
+    write('{"id": 1, "text": "five\\u0000 \\ud83d"}\n', "d")
     write(b"\0", ".DS_Store")
     write("earlier output", "out/vectors.vec")
     files = corpus_files(tmp_path, output=tmp_path / "out")
