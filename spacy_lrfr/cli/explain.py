@@ -2,45 +2,23 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import combinations, product
 from typing import Annotated, Any
 
 import typer
-from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..corpora.docs import ID_KEY
 from ..errors import LrfrError
 from ..explanations import Explanation
-from ..jobs.inputs import read_docs
 from ..pipeline.relation import RelationExtractor
 from ..training.evaluation import components_of, load_trained
 from .app import app
+from .showing import PipelineArgument, SourceArgument, TextOption, check_input, docs_to_show
 from .train import CodeOption, import_code
 
-PipelineArgument = Annotated[str, typer.Argument(metavar="DIR", help="A trained pipeline.")]
-SourceArgument = Annotated[
-    str | None,
-    typer.Argument(metavar="[FILE | -]", help="As for `lrfr annotate`. [default: standard input]"),
-]
-TextOption = Annotated[str | None, typer.Option(help="One text, in place of a file.")]
-
 _TOP = 8
-
-
-def check_input(source: str | None, text: str | None) -> None:
-    if text is None:
-        return
-    if source is not None:
-        raise LrfrError("Give a file or --text, not both.")
-    if text.encode(errors="replace").decode() != text:
-        raise LrfrError("--text holds bytes that are not UTF-8.")
-
-
-def docs_to_show(source: str | None, text: str | None, nlp: Language) -> Iterator[Doc]:
-    return read_docs(source or "-", nlp) if text is None else iter([nlp.make_doc(text)])
 
 
 @app.command()

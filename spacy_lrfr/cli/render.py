@@ -10,7 +10,7 @@ from ..display.markup import save
 from ..display.page import render as render_page
 from ..training.evaluation import load_trained
 from .app import app, say
-from .explain import PipelineArgument, SourceArgument, TextOption, check_input, docs_to_show
+from .showing import PipelineArgument, SourceArgument, TextOption, check_input, docs_to_show
 from .train import CodeOption, import_code
 
 
