@@ -19,7 +19,8 @@ def uncertainties(docs: Sequence[Doc], components: Sequence[TensorPipe]) -> list
             continue
         candidates, probabilities = prediction
         if isinstance(component, RelationExtractor):
-            at, margins = candidates.starts[0], relation_margins(probabilities, component.threshold)
+            at = candidates.starts[0]
+            margins = relation_margins(probabilities, component.cfg["choices"], component.threshold)
         else:
             at = candidates.prepositions if isinstance(component, PPAttacher) else candidates.starts
             margins = _lead(probabilities)
@@ -33,9 +34,14 @@ def _lead(probabilities: Array) -> Array:
     return ranked[:, -1] - ranked[:, -2]
 
 
-def relation_margins(probabilities: Array, threshold: float) -> Array:
-    """The best label's distance from the threshold; if it is written, at most its lead."""
-    best = probabilities[:, 1:].max(1)
-    missed = (threshold - best) / max(threshold, 1e-9)
-    passed = (best - threshold) / max(1 - threshold, 1e-9)
-    return np.where(best < threshold, missed, np.minimum(passed, _lead(probabilities[:, 1:])))
+def relation_margins(probabilities: Array, choices: Sequence[Sequence], threshold: float) -> Array:
+    """How far the best choice's labels are from the threshold; if one is written, at most the
+    choice's lead. As in a record, a label's probability is that of all the choices that hold it."""
+    labels = sorted({tuple(label) for choice in choices for label in choice})
+    holds = np.array([[label in map(tuple, choice) for label in labels] for choice in choices])
+    considered = holds[probabilities[:, 1:].argmax(1) + 1]
+    excess = probabilities @ holds - threshold
+    distances = np.maximum(-excess / max(threshold, 1e-9), excess / max(1 - threshold, 1e-9))
+    nearest = np.where(considered, distances, 1).min(1)
+    is_written = (considered & (excess >= 0)).any(1)
+    return np.where(is_written, np.minimum(nearest, _lead(probabilities[:, 1:])), nearest)
