@@ -7,7 +7,7 @@ EXTRAS = {
     "vectors": ["numba>=0.59", "morfessor>=2.0.6", "gensim>=4.3"],
     "accurate": ["transformers>=4.40"],
     "dask": ["dask[distributed]>=2024.1"],
-    "benchmarks": ["scikit-learn>=1.4", "matplotlib>=3.8"],
+    "benchmarks": ["scikit-learn>=1.4", "matplotlib>=3.8", "psutil>=5.9"],
     "dev": ["pytest>=8", "hypothesis>=6.100", "ruff", "mypy", "build", "playwright"],
 }
 
