@@ -9,7 +9,7 @@ from spacy_lrfr import LrfrError
 from spacy_lrfr.cli import app
 from spacy_lrfr.training import base
 
-TEXT = "Miriam Keller joined Google in 2019. The book lay on the table in Glasgow."
+TEXT = "Miriam Keller founded Google in 2019. The book lay on the table in Glasgow."
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_explain_lists_the_top_features_of_every_component(lrfr, trained):
     for name in ("lrfr_relation", "lrfr_pp_attachment", "lrfr_preposition_sense"):
         for explanation in trained.get_pipe(name).explain(doc):
             assert explanation.summary(2).replace("\n", "\n  ") in output
-    assert "Miriam Keller -> Google: works_for" in output
+    assert "Miriam Keller -> Google: founded" in output
 
 
 @pytest.mark.parametrize("top", [(), ("--top", 3)])
@@ -50,7 +50,7 @@ def test_explain_as_json_adds_up(lrfr, top):
 @pytest.mark.parametrize(
     ("other", "answer"),
     [
-        ("Miriam Keller", "works_for"),
+        ("Miriam Keller", "founded"),
         ("2019", "below the threshold"),
         ("Glasgow", "different sentences"),
         ("book", "'book' is not one of the Doc's mentions"),
@@ -80,7 +80,7 @@ def test_render_writes_a_page_and_tells_what_it_left_out(lrfr, tmp_path):
     source.write_text(f"{TEXT}\nZoë slept.\nThe third.\n", encoding="utf-8")
     result = lrfr("render", source, "--output", page, "--limit", 2)
     html = page.read_text("utf-8")
-    assert "log-odds of <bdi>works_for" in html and "Zoë" in html and "third" not in html
+    assert "log-odds of <bdi>founded" in html and "Zoë" in html and "third" not in html
     assert "first 2 documents" in result.stderr
 
 

@@ -164,11 +164,11 @@ def test_several_pages_share_a_notebook_without_touching_it(visit, annotated):
 
 
 def test_a_click_shows_why(visit, trained):
-    doc = trained("Miriam Keller joined Google in 2019. The book lay on the table.")
+    doc = trained("Miriam Keller founded Google in 2019. The book lay on the table.")
     tab = visit(render(doc, trained, top=1000))
     assert not tab.locator(".features:visible").count()
 
-    tab.locator(".relation text", has_text="works_for").click()
+    tab.locator(".relation text", has_text="founded").click()
     (why,) = trained.get_pipe("lrfr_relation").explain(doc, doc[:2], doc[3:4])
     rows = tab.locator(".chosen .features:visible tr").all_inner_texts()
     shown = [" ".join(row.replace("−", "-").split()) for row in rows]

@@ -6,7 +6,7 @@ import pytest
 
 TEXTS = [
     "Daniel Osei, who was born in Accra, founded Redbrook Labs with his wife, Clara Osei.",
-    "Miriam Keller joined Google in 2019. She ate the salad with a fork in Glasgow.",
+    "Miriam Keller founded Google in 2019. She ate the salad with a fork in Glasgow.",
     "The roses in the jug stood on the shelf on Monday, and the cheese was in the fridge.",
 ]
 COMPONENTS = ["lrfr_relation", "lrfr_pp_attachment", "lrfr_preposition_sense"]
@@ -52,7 +52,7 @@ def test_accepted_pairs_are_the_relations_written(trained, docs):
     assert {frozenset(key[:2]) for key in explained} == {frozenset(k[:2]) for k in written} != set()
     for key in explained.keys() & written.keys():
         assert explained[key] == pytest.approx(written[key], abs=1e-4)
-    assert ("Miriam Keller", "Google", "works_for") in explained.keys() & written.keys()
+    assert ("Miriam Keller", "Google", "founded") in explained.keys() & written.keys()
 
 
 def test_an_attachments_score_is_the_log_odds_against_the_runner_up(trained, docs):
@@ -86,7 +86,7 @@ def test_a_senses_score_is_the_log_odds_against_its_rival(trained, docs):
 def test_features_name_the_words_of_the_text(trained, docs):
     doc = docs[1]
     (why,) = trained.get_pipe("lrfr_relation").explain(doc, doc[:2], doc[3:4])
-    assert any("on path" in c.template and c.words == ("joined",) for c in why.contributions)
+    assert any("on path" in c.template and c.words == ("founded",) for c in why.contributions)
 
 
 def test_why_no_relation_below_the_threshold(trained, docs):
@@ -99,7 +99,7 @@ def test_why_no_relation_below_the_threshold(trained, docs):
 
 @pytest.mark.parametrize(
     ("other", "reason"),
-    [(slice(15, 16), "different sentences"), (slice(2, 3), "'joined' is not one of")],
+    [(slice(15, 16), "different sentences"), (slice(2, 3), "'founded' is not one of")],
 )
 def test_why_no_relation_never_a_candidate(trained, docs, other, reason):
     doc = docs[1]

@@ -7,7 +7,7 @@ import spacy
 
 from spacy_lrfr import LrfrError, render
 
-SENTENCE = "Miriam Keller joined Google in 2019."
+SENTENCE = "Miriam Keller founded Google in 2019."
 
 
 def headlines(page):
@@ -38,14 +38,14 @@ def test_explanations_are_bounded_and_records_come_first(trained):
 def test_records_past_the_limit_keep_their_scores(trained):
     page = render(trained.pipe([SENTENCE] * 4), trained, max_explanations=1)
     assert len(headlines(page)) == 1
-    assert page.count("<i><bdi>works_for</bdi></i>") == 4
+    assert page.count("<i><bdi>founded</bdi></i>") == 4
 
 
 def test_markup_in_explanations_stays_text(trained):
-    doc = trained(spacy.tokens.Doc(trained.vocab, ["Miriam", "Keller", "<u>joined", "Google"]))
-    doc.spans["lrfr"] = [doc.char_span(0, 13, "PERSON"), doc.char_span(24, 30, "ORG")]
+    doc = trained(spacy.tokens.Doc(trained.vocab, ["Miriam", "Keller", "<u>founded", "Google"]))
+    doc.spans["lrfr"] = [doc.char_span(0, 13, "PERSON"), doc.char_span(25, 31, "ORG")]
     page = render(doc, trained, top=1000)
-    assert "<bdi>&lt;u&gt;joined</bdi>" in page and "<u>" not in page
+    assert "<bdi>&lt;u&gt;founded</bdi>" in page and "<u>" not in page
 
 
 def test_empty_docs_with_a_pipeline(trained):
