@@ -9,6 +9,8 @@ NLTK_CORPORA := wordnet verbnet abc gutenberg reuters movie_reviews state_union 
 
 .PHONY: help demo test test-slow lint benchmark-setup
 .NOTPARALLEL:
+# pip compiles nothing, so what is imported must be cached, or every process compiles torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
 help:
 	@echo "make demo             train on the starter corpus and annotate unseen sentences"
@@ -22,7 +24,7 @@ demo: $(VENV)/.demo-ready
 	$(RUN) scripts/demo.py project/work/pipeline assets/starter/unseen.txt
 
 test: $(VENV)/.test-ready
-	$(RUN) -m pytest
+	OMP_NUM_THREADS=1 $(RUN) -m pytest
 
 test-slow: $(VENV)/.test-ready
 	$(RUN) -m pytest -m slow
