@@ -80,7 +80,7 @@ def clear(doc: Doc, kind: str, writer: str | None = None) -> None:
 
 def store(doc: Doc, kind: str, start: int, record: Stored) -> None:
     """Add a record in its stored form, at the character `start`."""
-    key = ("._.", kind, start, None)
+    key = _key(kind, start)
     # A new list, since a copied Doc may share the old one and DocBin makes it a tuple.
     doc.user_data[key] = [*doc.user_data.get(key, ()), record]
 
@@ -103,6 +103,11 @@ def stored_within(doc: Doc, starts: Sequence[int]) -> list[dict[Any, Any]]:
             for piece in pieces:
                 piece[key] = value
     return pieces
+
+
+def _key(kind: str, start: int) -> Any:
+    """Where spaCy keeps the extension `kind` of the token that starts at this character."""
+    return "._.", kind, start, None
 
 
 def _keys(doc: Doc, kind: str) -> list[Any]:
@@ -135,7 +140,7 @@ def _stored(doc: Doc, kind: str, starts: Iterable[int] | None) -> Iterator[tuple
     if starts is None:
         starts = sorted(key[2] for key in _keys(doc, kind))
     for start in starts:
-        for writer, text, *fields in doc.user_data.get(("._.", kind, start, None)) or ():
+        for writer, text, *fields in doc.user_data.get(_key(kind, start)) or ():
             if _is_anchored(doc, start, text):
                 yield start, writer, fields
 

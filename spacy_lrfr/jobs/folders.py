@@ -152,7 +152,8 @@ def annotate_to_folder(
 
 
 def _check(folder: Folder, inputs: Sequence[Input]) -> None:
-    path, owners = folder.path, {}
+    path = folder.path
+    owners: dict[Path, Input] = {}
     for source in inputs:
         if source.path == STDIN:
             raise LrfrError("A folder of outputs needs files to read. Name them, or their folder.")

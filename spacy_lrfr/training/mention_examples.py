@@ -73,7 +73,7 @@ def paragraphs(docs: Sequence[Doc]) -> list[list[Doc]]:
 
 def example_of(docs: Sequence[Doc], spans_key: str) -> Example:
     """The Docs in a row, with their mentions both as entities and as a span group."""
-    predicted = Doc.from_docs(list(docs), attrs=["NORM"], exclude=["spans", "tensor", "user_data"])
+    predicted = Doc.from_docs(list(docs), attrs=["NORM"], exclude=["spans", "tensor", "user_data"])  # type: ignore[call-arg]
     reference, spans, offset = predicted.copy(), [], 0
     for doc in docs:
         spans += [

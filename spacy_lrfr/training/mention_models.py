@@ -6,7 +6,7 @@ pipeline's NER has learnt most of it already; where they are other phrases, its 
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from spacy.language import Language
@@ -19,7 +19,7 @@ _COVERED_SHARE = 0.99  # of the mentions, by the lengths that spancat considers
 _DOCS_TO_COMPARE = 300
 _LEAST_RECOGNISED = 0.4  # of the mentions, for a NER to be the better start
 
-Recogniser = EntityRecognizer | SpanCategorizer
+Recogniser: TypeAlias = EntityRecognizer | SpanCategorizer
 
 
 class Donor(NamedTuple):
@@ -130,7 +130,7 @@ def _copy(source: Model, target: Model) -> None:
 def _copy_rows(source: Model, target: Model, known: Sequence[str], wanted: Sequence[str]) -> None:
     """Of an output layer. The other rows start at the mean, so that they neither win nor vanish."""
     for name in source.param_names:
-        old = source.get_param(name)
+        old: Any = source.get_param(name)
         rows = [old[known.index(row)] if row in known else old.mean(axis=0) for row in wanted]
         target.set_param(name, target.ops.xp.stack(rows))
 
