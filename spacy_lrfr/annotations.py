@@ -115,6 +115,8 @@ def _keys(doc: Doc, kind: str) -> list[Any]:
 
 
 def _span(doc: Doc, start: int, length: int, label: str = "") -> Span | None:
+    if exact := doc.char_span(start, start + length, label):
+        return exact
     if start < 0 or not len(doc) or start + length > doc[-1].idx + len(doc[-1]):
         return None
     return doc.char_span(start, start + length, label=label, alignment_mode="expand") or None
@@ -125,6 +127,8 @@ def _is_anchored(doc: Doc, start: int, text: str) -> bool:
     anchor = _span(doc, start, len(text))
     if anchor is None:
         return False
+    if anchor.start_char == start and doc[anchor.start].text == text:
+        return True
     found, at = anchor.text, start - anchor.start_char
     inside_word = at > 0 and _is_word_pair(found[at - 1 : at + 1])
     runs_on = _is_word_pair(found[at + len(text) - 1 : at + len(text) + 1])

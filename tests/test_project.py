@@ -63,6 +63,7 @@ def test_the_workflow_leaves_a_pipeline_and_its_scores(finished):
     assert "ner" not in meta["pipeline"]
     scores = srsly.read_json(work / "metrics" / "relation.json")
     assert scores["score"] > 0.2
+    assert meta["lrfr"]["dev"]["relation"]["lrfr_relation_f"] == pytest.approx(scores["score"])
     scored = sum(label["support"] for label in scores["lrfr_relation_per_label"].values())
     given = sum(len(row["relations"]) for row in srsly.read_jsonl(finished / "my data.jsonl"))
     assert 0 < scored < given / 2  # only the part that training held out

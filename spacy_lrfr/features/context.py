@@ -14,6 +14,7 @@ from .tokens import Tokens
 
 _MEMORY_LIMIT = 4 << 30  # bytes of encodings kept for training
 _CLIP = 6.0  # standard deviations; transformers have a few wild dimensions
+_TRF_DATA: Any = ("._.", "trf_data", None, None)
 _PROBE = ["Ada", "Lovelace", "wrote", "the", "first", "program", "."]
 
 
@@ -129,7 +130,7 @@ class EncodedSentences(ContextVectors):
 
 def transformer_vectors(doc: Doc) -> Array | None:
     """Each token's mean over its word pieces in `doc._.trf_data`, if a transformer has set that."""
-    output = doc.user_data.get(("._.", "trf_data", None, None))
+    output = doc.user_data.get(_TRF_DATA)
     if output is None or not len(doc):
         return None
     if hasattr(output, "last_hidden_layer_state"):  # spacy-curated-transformers

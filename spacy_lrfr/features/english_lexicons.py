@@ -75,13 +75,13 @@ def _wordnet_entries(corpus: Any, pos: str) -> dict[str, tuple[str, ...]]:
         if "_" not in fields[0]:
             first, *others = fields[-int(fields[2]) :]  # most frequent first
             second = next((o for o in others if synsets[o][0] != synsets[first][0]), first)
-            above, above_second = lineage(first), lineage(second)
+            chain, second_chain = lineage(first), lineage(second)
             entries[fields[0]] = (
                 synsets[first][0],
                 synsets[second][0],
-                above[: root + 1][-1],
-                above_second[: root + 1][-1],
-                above[: (_HYPERNYM_DEPTH if root else 1) + 1][-1],
+                chain[: root + 1][-1],
+                second_chain[: root + 1][-1],
+                chain[: (_HYPERNYM_DEPTH if root else 1) + 1][-1],
             )
     return _with_inflections(entries, list(_lines(corpus, f"{pos}.exc")), pos == "verb")
 
@@ -98,7 +98,7 @@ def read_verbnet() -> Lexicon:
     from nltk.corpus.reader import CorpusReader
 
     reader = CorpusReader(_corpus("verbnet"), r"[^.].*\.xml")
-    prepositions = defaultdict(set)
+    prepositions: dict[str, set[str]] = defaultdict(set)
 
     def visit(verb_class: ElementTree.Element, inherited: set[str]) -> None:
         named = (p.get("value", "") for p in verb_class.iterfind("FRAMES/FRAME/SYNTAX/PREP"))

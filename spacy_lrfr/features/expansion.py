@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import offsets_of
+from ..explanations import Contribution
+from .arrays import Array, offsets_of
 from .products import Product, Property, Words
 from .tokens import Tokens
 
@@ -48,3 +49,13 @@ def expand(products: Iterable[Product], tokens: Tokens) -> tuple[list[Feature], 
                 )
             )
     return features, singles
+
+
+def contributions(features: Iterable[Feature], values: Array) -> tuple[Contribution, ...]:
+    """Features that read the same are one; those without weights are left out."""
+    totals: dict[tuple[str, tuple[str, ...], str], float] = {}
+    for feature, value in zip(features, values.tolist(), strict=True):
+        key = feature.template, feature.words, feature.property
+        totals[key] = totals.get(key, 0.0) + value
+    found = [Contribution(*key, value) for key, value in totals.items() if value]
+    return tuple(sorted(found, key=lambda contribution: -abs(contribution.value)))

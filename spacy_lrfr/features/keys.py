@@ -6,7 +6,7 @@ Saved models hold these keys, so the way they are made is part of the saved form
 from functools import lru_cache
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from .arrays import Array
 

@@ -65,9 +65,9 @@ class Mentions:
         classes = self.tokens.entries("wordnet")[self.heads, CLASS].astype(np.int64)
         return np.where(self.types > 0, self.types, -classes)
 
-    @lazy
-    def kind_names(self) -> list[str]:
-        return ["untyped", *self.type_names[1:], *self.tokens.lexicon("wordnet").names[:0:-1]]
+    def kind_name(self, kind: int) -> str:
+        names = self.type_names if kind >= 0 else self.tokens.lexicon("wordnet").names
+        return names[abs(kind)] or "untyped"
 
 
 class Pairs:
@@ -101,7 +101,7 @@ class Pairs:
         return Property.constant(len(self))
 
     def kind(self, name: str, mentions: Array) -> Property:
-        return Property.of(name, self.mentions.kinds[mentions], self.mentions.kind_names)
+        return Property.of(name, self.mentions.kinds[mentions], self.mentions.kind_name)
 
     @lazy
     def types(self) -> tuple[Property, Property]:
@@ -110,10 +110,10 @@ class Pairs:
     @lazy
     def both_types(self) -> Property:
         """Reads "PERSON-ORG"."""
-        names, kinds = self.mentions.kind_names, self.mentions.kinds
+        name, kinds = self.mentions.kind_name, self.mentions.kinds
 
         def describe(row: int) -> str:
-            return f"{names[kinds[self.first[row]]]}-{names[kinds[self.second[row]]]}"
+            return f"{name(kinds[self.first[row]])}-{name(kinds[self.second[row]])}"
 
         return Property((self.types[0] & self.types[1]).keys, describe)
 

@@ -1,7 +1,7 @@
 """Dependency paths between many pairs of tokens at once."""
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from .arrays import Array, lazy
 from .keys import salt, sequence_keys
@@ -72,5 +72,3 @@ class Paths:
 
     def name(self, key: int) -> str:
         return "(next clause)" if key == _LINK else self.tokens.strings[key]
-
-    __getitem__ = name  # so that `Property.of` can look arcs up here

@@ -27,17 +27,20 @@ class Property:
     @classmethod
     def of(cls, name: str, values: Array, names: Any = None) -> "Property":
         """From integers or booleans. `name` identifies the property and describes it: "{}" stands
-        for the value, which is looked up in `names` (a list or a StringStore) if that is given."""
+        for the value, which `names` (a list, a StringStore or a function) turns into words."""
 
         def describe(row: int) -> str:
             value = values[row].item()
             if isinstance(value, bool):
                 value = "yes" if value else "no"
             elif names is not None:
-                value = names[value] or "none"
+                value = (names(value) if callable(names) else names[value]) or "none"
             return name.format(value) if "{}" in name else f"{name} {value}"
 
-        return cls((values.astype(np.uint64) + salt(name)) * salt(name), describe)
+        keys, seed = values.astype(np.uint64), salt(name)
+        keys += seed
+        keys *= seed
+        return cls(keys, describe)
 
     @classmethod
     def constant(cls, rows: int) -> "Property":

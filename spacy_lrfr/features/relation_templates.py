@@ -55,12 +55,12 @@ def _path_words(pairs: Pairs) -> Iterator[Product]:
     yield Product("on path", [pairs.always, pairs.both_types, *pairs.types, length], [words])
     owners, places = paths.inside.nonzero()
     side = Property.of("going", paths.sides[places], SIDES)
-    arc = Property.of("arc", paths.arcs[owners, places], paths) & side
+    arc = Property.of("arc", paths.arcs[owners, places], paths.name) & side
     yield Product("path step", [arc], [Words.at(paths.nodes[owners, places])], owners)
     rows = np.arange(len(pairs))
     left = np.where(paths.ups > 0, paths.arcs[rows, paths.ups % paths.arcs.shape[1] - 1], 0)
     right = np.where(paths.downs > 0, paths.arcs[rows, -paths.downs], 0)
-    under = Property.of("left arc", left, paths) & Property.of("right arc", right, paths)
+    under = Property.of("left arc", left, paths.name) & Property.of("right arc", right, paths.name)
     yield Product("top of path", [pairs.always, pairs.both_types, under], [Words.at(paths.top)])
 
 
@@ -124,6 +124,6 @@ def _structure(pairs: Pairs) -> Iterator[Product]:
     through = paths.sequence("through", tokens.lower[paths.nodes], paths.inside)
     yield Product("path words", [through])
     owners, places = paths.has_arc.nonzero()
-    arc = Property.of("arc", paths.arcs[owners, places], paths)
+    arc = Property.of("arc", paths.arcs[owners, places], paths.name)
     arc &= Property.of("going", paths.sides[places], SIDES)
     yield Product("path arc", [arc, arc & pairs.both_types.take(owners)], owners=owners)

@@ -12,6 +12,7 @@ from ..annotations import TUPLE_KEY, Attachment
 from ..errors import LrfrError
 from ..explanations import Explanation
 from ..features.arrays import Array
+from ..features.expansion import contributions
 from ..features.heads import HeadGenerator, Heads, NearbyHeads, group_heads
 from ..features.prepositions import Grammar, Phrases, attachments_from_tree
 from ..features.tokens import Tokens
@@ -31,7 +32,7 @@ class PPAttacher(TensorPipe):
     extension = "lrfr_attachments"
     stored_as = annotations.ATTACHMENTS
     has_none = False
-    chunk_size = 256
+    chunk_size = 1024
 
     def __init__(
         self,
@@ -148,5 +149,5 @@ class PPAttacher(TensorPipe):
             accepted=True,
             probability=float(probabilities[places[0]]),
             score=float(self._calibrated(heads)[0] @ signs),
-            contributions=self._contributions(named, values[:, 0] * signs[owners]),
+            contributions=contributions(named, values[:, 0] * signs[owners]),
         )

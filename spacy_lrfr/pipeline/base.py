@@ -23,7 +23,6 @@ from tqdm import tqdm
 
 from .. import annotations
 from ..errors import LrfrError, LrfrWarning
-from ..explanations import Contribution
 from ..features.arrays import Array
 from ..features.encoding import Census
 from ..features.expansion import Feature, expand
@@ -32,8 +31,9 @@ from ..ml.architectures import shim_of
 from ..progress import PROGRESS
 from ..tensors.model import Shape
 from . import checks, storage
-from .defaults import ADAM
+from .defaults import adam
 from .featurizer import Featurizer
+from .preceding import parsed
 from .softmax import fit_calibration, log_loss, softmax
 
 _DOCS_AT_ONCE = 256
@@ -49,7 +49,7 @@ class TensorPipe(TrainablePipe):
     extension: str  # where gold and results go
     stored_as: str
     has_none = True  # whether the first choice means "no record"
-    chunk_size = 1024  # instances scored at once, which bounds memory
+    chunk_size = 4096  # instances scored at once, which bounds memory
 
     def __init__(
         self,
@@ -96,6 +96,9 @@ class TensorPipe(TrainablePipe):
         """For each choice, the parts of the label view that it is the sum of. None to rank."""
         return None
 
+    def _fit_decision(self, batches: list[tuple[Array, Array]]) -> None:
+        """Learn how to choose, from held-out (calibrated probabilities, answers)."""
+
     def _rows(self, candidates: Any) -> int:
         return len(candidates)
 
@@ -132,7 +135,10 @@ class TensorPipe(TrainablePipe):
         return softmax(self._calibrated(candidates))
 
     def _calibrated(self, candidates: Any) -> Array:
-        scores = self._scores(candidates) / np.float32(self.cfg["temperature"])
+        return self._rescaled(self._scores(candidates))
+
+    def _rescaled(self, scores: Array) -> Array:
+        scores = scores / np.float32(self.cfg["temperature"])
         scores[:, 0] += self.cfg["offset"]
         return scores
 
@@ -191,16 +197,6 @@ class TensorPipe(TrainablePipe):
             values = np.vstack([values, self.cfg["offset"] * np.eye(1, values.shape[1])])
         return features, values
 
-    @staticmethod
-    def _contributions(features: Iterable[Feature], values: Array) -> tuple[Contribution, ...]:
-        """Features that read the same are one; those without weights are left out."""
-        totals: dict[tuple[str, tuple[str, ...], str], float] = {}
-        for (_, *described), value in zip(features, values.tolist(), strict=True):
-            key: Any = tuple(described)
-            totals[key] = totals.get(key, 0.0) + value
-        found = [Contribution(*key, value) for key, value in totals.items() if value]
-        return tuple(sorted(found, key=lambda contribution: -abs(contribution.value)))
-
     # Training
 
     def initialize(
@@ -223,7 +219,7 @@ class TensorPipe(TrainablePipe):
             and gains weights for whatever is new in the examples.
         """
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
-        examples = self._parsed([eg for eg in get_examples() if len(eg.predicted)], nlp)
+        examples = parsed([eg for eg in get_examples() if len(eg.predicted)], nlp, self.name)
         self.cfg = {}
         if resume is not None:
             self.from_disk(resume)
@@ -251,21 +247,6 @@ class TensorPipe(TrainablePipe):
         self._build(examples)
         if inherited is not None and (module := shim_of(self.model).module) is not None:
             module.inherit(inherited)
-
-    def _parsed(self, examples: list[Example], nlp: Language | None) -> list[Example]:
-        """`annotating_components` do not run before `initialize`, so run what precedes us."""
-        bare = [eg for eg in examples if not eg.predicted.has_annotation("DEP")]
-        if not bare or nlp is None or self.name not in nlp.component_names:
-            return examples
-        before = nlp.components[: nlp.component_names.index(self.name)]
-        if not any("token.dep" in nlp.get_pipe_meta(name).assigns for name, _ in before):
-            return examples
-        docs: Iterable[Doc] = [example.predicted.copy() for example in bare]
-        for _, step in before:
-            if not isinstance(step, TensorPipe):
-                docs = step.pipe(docs) if hasattr(step, "pipe") else map(step, docs)
-        parsed = {id(eg): Example(doc, eg.reference) for eg, doc in zip(bare, docs, strict=True)}
-        return [parsed.get(id(example), example) for example in examples]
 
     def _fit_context(self, docs: Sequence[Doc]) -> None:
         if (context := self.featurizer.inputs.context) is not None:
@@ -338,7 +319,7 @@ class TensorPipe(TrainablePipe):
 
     def create_optimizer(self) -> Optimizer:
         """The `fast` preset's."""
-        return Adam(**ADAM)
+        return Adam(**adam(self.task))
 
     def calibrate(self, examples: Iterable[Example]) -> None:
         """Scale the scores so that probabilities fit these held-out examples."""
@@ -349,6 +330,7 @@ class TensorPipe(TrainablePipe):
         self._uncalibrate()
         offset = self.cfg["offset"] if self.has_none else None
         self.cfg["temperature"], self.cfg["offset"] = fit_calibration(batches, offset)
+        self._fit_decision([(softmax(self._rescaled(s)), answers) for s, answers in batches])
 
     def _uncalibrate(self) -> None:
         # The margin tilts the scores against "none"; on held-out data, by about a quarter of it.

@@ -49,7 +49,8 @@ def describe_source(docs: Sequence[Doc]) -> dict[str, Any]:
     """What can be told of the pipeline that made these Docs."""
     vocab = docs[0].vocab
     parsed = [doc.to_array("DEP") for doc in docs if doc.has_annotation("DEP")]
-    arcs = np.unique(np.concatenate(parsed)) if sum(map(len, parsed)) >= _ENOUGH_TOKENS else []
+    enough = sum(map(len, parsed)) >= _ENOUGH_TOKENS
+    arcs: Any = np.unique(np.concatenate(parsed)) if enough else []
     return {
         "lang": vocab.lang,
         "parsed": bool(parsed),

@@ -19,7 +19,11 @@ def tensor_sum(word_free: dict, unigrams: dict, ngrams: dict, **settings: Any) -
     return {"@architectures": "spacy_lrfr.TensorSum.v1", **tensors, **settings}
 
 
-ADAM: dict[str, Any] = {"learn_rate": 0.005, "L2": 1.0, "grad_clip": 0.0, "use_averages": False}
+def adam(task: str) -> dict[str, Any]:
+    decay = {"relation": 1.0, "pp-attachment": 0.15, "preposition-sense": 0.3}[task]
+    return {"learn_rate": 0.005, "L2": decay, "grad_clip": 0.0, "use_averages": False}
+
+
 FULL_RANK = {"@architectures": "spacy_lrfr.FullRank.v1"}
 _SLOWED = {**FULL_RANK, "scale": 0.15}
 _REGULARISED = {
@@ -39,11 +43,11 @@ _SHARED = {
 
 RELATION = {
     **_SHARED,
-    "model": tensor_sum(_SLOWED, cp(128), cp(64), **_REGULARISED),
+    "model": tensor_sum(_SLOWED, cp(96), cp(32), **_REGULARISED),
     "templates": {"preset": misc("FastRelationTemplates")},
     "lexicons": {"wordnet": misc("WordNet")},
     "candidates": misc("SentencePairs"),
-    "threshold": 0.35,
+    "threshold": None,
     "spans_key": MENTIONS_KEY,
     "mention_types": {},
     "symmetric_labels": [],
@@ -54,10 +58,11 @@ RELATION = {
 
 ATTACHMENT = {
     **_SHARED,
-    "model": tensor_sum(_SLOWED, cp(64), cp(64), **_REGULARISED),
+    "model": tensor_sum(_SLOWED, cp(96), cp(96), **_REGULARISED | {"vector_dropout": 0.1}),
     "templates": {"preset": misc("FastAttachmentTemplates")},
     "lexicons": {"wordnet": misc("WordNet"), "verbnet": misc("VerbNet")},
     "candidates": misc("NearbyHeads"),
+    "margin": 0.0,
     "grammar": {},
     "runners_up": 2,
     "rewrite_threshold": None,

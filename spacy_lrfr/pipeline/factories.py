@@ -50,7 +50,7 @@ def make_relation(
     require_parse: bool,
     scorer: Callable | None,
     candidates: Callable,
-    threshold: float,
+    threshold: float | None,
     spans_key: str,
     mention_types: dict[str, str | None],
     symmetric_labels: list[str],

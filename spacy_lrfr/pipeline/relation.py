@@ -17,14 +17,17 @@ from ..annotations import MENTIONS_KEY, Relation
 from ..errors import LrfrError
 from ..explanations import Explanation
 from ..features.arrays import Array
+from ..features.expansion import contributions
 from ..features.keys import KeyTable
 from ..features.pairs import Mentions, PairGenerator, Pairs
 from ..features.tokens import Tokens
 from .base import Prediction, TensorPipe
+from .softmax import fit_threshold
 
 FORWARD, BACKWARD, BOTH = ">", "<", "="
 NO_RELATION = "no relation"
 _MIRRORED_SHARE = 0.9  # of a label's gold relations, given both ways, that make it symmetric
+_UNCALIBRATED_THRESHOLD = 0.35
 
 Choice = tuple[tuple[str, str], ...]
 
@@ -42,7 +45,7 @@ class RelationExtractor(TensorPipe):
         self,
         *args: Any,
         candidates: PairGenerator,
-        threshold: float,
+        threshold: float | None,
         spans_key: str,
         mention_types: Mapping[str, str | None],
         symmetric_labels: Sequence[str],
@@ -61,12 +64,14 @@ class RelationExtractor(TensorPipe):
 
     @property
     def threshold(self) -> float:
-        """The least probability at which a relation is written."""
+        """The least probability at which a relation is written. Set None for the calibrated one."""
+        if self._threshold is None:
+            return self.cfg.get("threshold", _UNCALIBRATED_THRESHOLD)
         return self._threshold
 
     @threshold.setter
-    def threshold(self, value: float) -> None:
-        if not 0 <= value <= 1:
+    def threshold(self, value: float | None) -> None:
+        if value is not None and not 0 <= value <= 1:
             raise LrfrError(f"threshold is a probability, from 0 to 1; got {value}.")
         self._threshold = value
 
@@ -115,8 +120,8 @@ class RelationExtractor(TensorPipe):
         keys = labels.tolist()
         numbers = {key: self._type_number(tokens.strings[key]) for key in set(keys)}
         types = np.array([numbers[key] for key in keys], dtype=np.int64)
-        parts = (part[types >= 0] for part in (starts, ends, labels, types))
-        mentions = Mentions(tokens, *parts, self.cfg["types"])  # type: ignore[call-arg]
+        starts, ends, labels, types = (part[types >= 0] for part in (starts, ends, labels, types))
+        mentions = Mentions(tokens, starts, ends, labels, types, self.cfg["types"])
         first, second = (np.asarray(side, dtype=np.int64) for side in self.candidates(mentions))
         return Pairs(mentions, np.minimum(first, second), np.maximum(first, second))
 
@@ -227,6 +232,13 @@ class RelationExtractor(TensorPipe):
         known = (found >= 0) | ~partial[tokens.doc[start1]]
         return pairs[known], np.append(gold[:, 5], 0)[found[known]]
 
+    def _fit_decision(self, batches: list[tuple[Array, Array]]) -> None:
+        self.cfg["threshold"] = fit_threshold(batches, _UNCALIBRATED_THRESHOLD)
+
+    def _uncalibrate(self) -> None:
+        super()._uncalibrate()
+        self.cfg["threshold"] = _UNCALIBRATED_THRESHOLD
+
     # Results
 
     def _decide(self, probabilities: Array) -> tuple[Array, list[tuple[int, str, str, float]]]:
@@ -239,7 +251,7 @@ class RelationExtractor(TensorPipe):
         for number, choice in enumerate(choices):
             for part in choice:
                 holders[part].append(number)
-        accepted = []
+        accepted: list[tuple[int, str, str, float]] = []
         for row, number, values in zip(
             rows.tolist(), best[rows].tolist(), probabilities[rows].tolist(), strict=True
         ):
@@ -318,7 +330,7 @@ class RelationExtractor(TensorPipe):
             accepted=bool(accepted),
             probability=min(float(probabilities[0, holding].sum()), 1.0),
             score=float(scores[best] - scores[0]),
-            contributions=self._contributions(features, values[:, best] - values[:, 0]),
+            contributions=contributions(features, values[:, best] - values[:, 0]),
             note="" if accepted else f"below the threshold of {self.threshold:g}",
         )
 

@@ -14,6 +14,7 @@ from spacy.training import Example
 from .. import annotations
 from ..explanations import Explanation
 from ..features.arrays import Array
+from ..features.expansion import contributions
 from ..features.prepositions import Grammar, Phrases
 from ..features.targets import Forms, Targets
 from ..features.tokens import Tokens
@@ -193,6 +194,6 @@ class SenseLabeler(TensorPipe):
             accepted=accepted,
             probability=float(probabilities[best]),
             score=float(scores[best] - scores[rival]),
-            contributions=self._contributions(features, values[:, best] - values[:, rival]),
+            contributions=contributions(features, values[:, best] - values[:, rival]),
             note="" if accepted else note,
         )

@@ -6,6 +6,7 @@ from ..features.arrays import Array
 
 _PRIOR = np.array([10.0, 3.0])  # holds the calibration in place when there are few examples
 _NEWTON_STEPS = 12
+_PRIOR_RECORDS = 10
 
 
 def log_softmax(scores: Array) -> Array:
@@ -50,3 +51,17 @@ def fit_calibration(
         step = np.linalg.solve(hessian, gradient)
         point -= step / max(1, abs(step[0]) / (0.3 * point[0]), abs(step[1]))  # Newton, damped
     return round(float(1 / point[0]), 4), round(float(point[1]), 4)
+
+
+def fit_threshold(batches: list[tuple[Array, Array]], prior: float) -> float:
+    """From (probabilities, answers) whose first choice is "none". For calibrated probabilities, F1
+    is highest at a threshold of half that F1, which is steadier than searching a small dev set."""
+    threshold = prior
+    for _ in range(3):
+        right, total = _PRIOR_RECORDS * prior, _PRIOR_RECORDS
+        for probabilities, answers in batches:
+            accepted = probabilities[:, 1:].max(1) >= threshold
+            right += (accepted & (probabilities[:, 1:].argmax(1) + 1 == answers)).sum()
+            total += accepted.sum() + (answers > 0).sum()
+        threshold = right / total
+    return round(float(threshold), 2)

@@ -113,7 +113,7 @@ def make_config(options: Options, say: Say) -> Config:
         "batcher": {"@batchers": "spacy_lrfr.EvenBatches.v1", "batches": 50},
         "before_to_disk": {"@callbacks": "spacy_lrfr.calibrate.v1"},
         "dropout": 0.0,
-        "eval_frequency": 100,
+        "eval_frequency": 200,
         "patience": 400,
         "max_steps": 1000,
     }

@@ -16,7 +16,7 @@ from ..progress import PROGRESS
 from .base import assigns, syntax_components
 
 _TUPLE_POS = {"VB": "VERB", "NN": "NOUN"}
-_ANALYSIS = ["TAG", "POS", "DEP", "HEAD"]
+_ANALYSIS: list[int | str] = ["TAG", "POS", "DEP", "HEAD"]
 
 
 def bare_copy(gold: Doc, nlp: Language) -> Doc:

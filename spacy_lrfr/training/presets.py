@@ -4,15 +4,17 @@ import copy
 from typing import Any
 
 from ..errors import LrfrError
-from ..pipeline.defaults import ADAM, FULL_RANK, cp, misc, tensor_sum
+from ..pipeline.defaults import FULL_RANK, adam, cp, misc, tensor_sum
 from .tasks import ATTACHMENT, RELATION, SENSE, Task
 
 PRESETS = ("fast", "accurate", "paper")
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 OWN_TRANSFORMER = "pipeline"
 
-_ADAM = {"@optimizers": "Adam.v1", **ADAM}
-_ADAGRAD = {"@optimizers": "spacy_lrfr.AdaGrad.v1", "learn_rate": 0.05}
+_FOR_CONTEXT = {"unigrams": cp(128), "ngrams": cp(64), "vector_dropout": 0.3}
+# The paper's rate is 0.05 throughout. Its relation templates sum long bags of words, and with
+# batches that rate overshoots.
+_PAPER_RATES = {RELATION.name: 0.015, ATTACHMENT.name: 0.05, SENSE.name: 0.05}
 
 
 def tucker(**settings: Any) -> dict[str, Any]:
@@ -51,8 +53,8 @@ _PAPER = {
 
 def context(encoder: str) -> dict[str, Any]:
     if encoder == OWN_TRANSFORMER:
-        return misc("PipelineTransformer")
-    return misc("Encoder", name=encoder, layers=[6, 8])
+        return misc("PipelineTransformer", length=2.0)
+    return misc("Encoder", name=encoder, layers=[6, 8], length=2.0)
 
 
 def preset(task: Task, name: str, encoder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -62,8 +64,11 @@ def preset(task: Task, name: str, encoder: str | None) -> tuple[dict[str, Any], 
     if encoder is not None and name != "accurate":
         raise LrfrError("--encoder belongs to --preset accurate.")
     component = {"factory": task.factory, **task.defaults}
+    optimizer = {"@optimizers": "Adam.v1", **adam(task.name)}
     if name == "paper":
         component |= _PAPER[task.name]
+        optimizer = {"@optimizers": "spacy_lrfr.AdaGrad.v1", "learn_rate": _PAPER_RATES[task.name]}
     elif name == "accurate":
         component["context"] = context(encoder or DEFAULT_ENCODER)
-    return copy.deepcopy((component, _ADAGRAD if name == "paper" else _ADAM))
+        component["model"] = component["model"] | _FOR_CONTEXT
+    return copy.deepcopy((component, optimizer))

@@ -86,6 +86,11 @@ def calibrate() -> Callable[[Language], Language]:
         for _, component in nlp.pipeline:
             if isinstance(component, TensorPipe) and split.held_out:
                 component.calibrate(split.dev)
+                # spaCy scored the model as it was before, which is not the one being saved.
+                docs = component.pipe(example.predicted.copy() for example in split.dev)
+                results = map(Example, docs, (example.reference for example in split.dev))
+                scores, recorded = component.score(list(results)), nlp.meta.get("performance", {})
+                recorded.update({name: scores[name] for name in recorded.keys() & scores.keys()})
         return nlp
 
     return before_to_disk

@@ -4,6 +4,7 @@ No gold relation is cut, and features stop at sentence breaks, so nothing is lea
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -43,8 +44,8 @@ def _pieces(example: Example) -> Iterator[Example]:
 
 
 def _cut(doc: Doc, cuts: list[int], parsed: bool) -> list[Doc]:
-    columns = _KEPT if doc.has_annotation("DEP") else ["TAG", "POS", "SENT_START"]
-    array = doc.to_array(columns)
+    columns: Any = _KEPT if doc.has_annotation("DEP") else ["TAG", "POS", "SENT_START"]
+    array: Any = doc.to_array(columns)
     pieces = []
     for start, end in zip(cuts, cuts[1:], strict=False):
         span = doc[start:end]

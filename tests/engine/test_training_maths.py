@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.util import registry
 
-from spacy_lrfr.pipeline.softmax import fit_calibration, log_loss, softmax
+from spacy_lrfr.pipeline.softmax import fit_calibration, fit_threshold, log_loss, softmax
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
@@ -45,3 +45,18 @@ def test_calibration_recovers_the_distortion_of_true_scores():
     found = fit_calibration([(distorted, answers)], offset=0.0)
     assert found == pytest.approx((2, 1.5), abs=0.08)
     assert fit_calibration([(true * 3, answers)], offset=None) == pytest.approx((3, 0), abs=0.1)
+
+
+@pytest.mark.parametrize("difficulty", [0.6, 1.5, 4.0])
+def test_the_fitted_threshold_gives_the_best_f1(difficulty):
+    random = np.random.default_rng(0)
+    chance = random.random(40_000) ** difficulty * 0.9
+    answers = (random.random(len(chance)) < chance).astype(int)
+
+    def f1(threshold):
+        accepted = chance >= threshold
+        return 2 * answers[accepted].sum() / (accepted.sum() + answers.sum())
+
+    found = fit_threshold([(np.stack([1 - chance, chance], 1), answers)], prior=0.9)
+    assert f1(found) == pytest.approx(max(map(f1, np.arange(0.05, 0.9, 0.01))), abs=0.002)
+    assert fit_threshold([], prior=0.35) == 0.35
