@@ -23,14 +23,17 @@ RUNS = [f"fast:{corpus}" for corpus in (*_WITH_SENTENCES, *_ATTACHMENT)]
 RUNS += [f"accurate:{corpus}" for corpus in _WITH_SENTENCES]
 
 
+def _could_be_classic(head: Token, preposition: Token) -> bool:
+    return head.pos_ in ("NOUN", "PROPN", "VERB") and 0 < preposition.i - head.i <= 10
+
+
 def is_classic(preposition: Token) -> bool:
     """In the gold tree: tagged IN, with a noun or verb to modify at most 10 words to the left."""
     modifier, head = preposition.head, preposition.head.head
     return (
         preposition.tag_ == "IN"
         and modifier.dep_.partition(":")[0] in ("nmod", "obl")
-        and head.pos_ in ("NOUN", "PROPN", "VERB")
-        and 0 < preposition.i - head.i <= 10
+        and _could_be_classic(head, preposition)
     )
 
 
@@ -64,6 +67,19 @@ def against_parser(results: Sequence[Example]) -> Row:
     return row
 
 
+def among_classic_candidates(results: Sequence[Example]) -> float:
+    """On the classic cases, had the component been told that the head is of the classic kind."""
+    right = []
+    for example in results:
+        for gold in example.reference._.lrfr_attachments:
+            ours = example.predicted[gold.preposition.i]._.lrfr_attachment
+            ranked = [ours.head, *(head for head, _ in ours.runners_up)] if ours else []
+            allowed = [head.i for head in ranked if _could_be_classic(head, gold.preposition)]
+            if is_classic(gold.preposition):
+                right.append(allowed[:1] == [gold.head.i])
+    return mean(right)
+
+
 def nearest_candidate(tuples: Sequence[Example]) -> float:
     return mean(
         example.reference._.lrfr_attachments[0].head.i
@@ -78,6 +94,9 @@ def measure(preset: str, corpus: str, seed: int) -> Row:
     row |= runs.scores(corpus, component, results)
     if corpus.startswith("ud_"):
         row |= against_parser(results)
+        if row["classic_count"]:
+            component.runners_up = 100
+            row["classic_ours_told"] = among_classic_candidates(runs.predicted(component, results))
     elif corpus.startswith("pp_"):
         row["nearest"] = nearest_candidate(results)
     elif corpus == "streusle":

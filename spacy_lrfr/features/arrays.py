@@ -27,6 +27,12 @@ def owners_of(sizes: Array) -> Array:
     return np.arange(len(sizes)).repeat(sizes)
 
 
+def distinct(values: Array) -> Array:
+    """`np.unique`, several times faster on values that are nearly in order."""
+    values = np.sort(values)
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
 class lazy(Generic[T]):
     """`functools.cached_property` without the lock that all instances share before Python 3.12,
     which would make threads wait for each other and can be inherited, held, by a forked child."""

@@ -51,7 +51,8 @@ def _known(table: KeyTable, keys: Array, sizes: Array) -> Bags:
 
 
 def _property_keys(group: Sequence[Product]) -> Array:
-    return np.concatenate([product.keys().ravel() for product in group])
+    """Product by product, row by row."""
+    return np.concatenate([product.keys() for product in group], axis=None)
 
 
 def _trait_keys(traits: Sequence[Property], tokens: Array) -> Array:

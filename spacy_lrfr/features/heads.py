@@ -6,7 +6,7 @@ import numpy as np
 from spacy.symbols import AUX, NOUN, PROPN, VERB
 
 from ..errors import LrfrError
-from .arrays import Array, lazy, offsets_of, owners_of, ranges
+from .arrays import Array, distinct, lazy, offsets_of, owners_of, ranges
 from .prepositions import Phrases
 from .products import Property
 
@@ -164,7 +164,7 @@ def group_heads(phrases: Phrases, prepositions: Array, generate: HeadGenerator) 
     tuples, count = phrases.tuples, phrases.tokens.count
     owners, heads = map(np.asarray, generate(phrases, prepositions))
     owners = np.concatenate([owners, tuples.head_owners + len(prepositions)])
-    pairs = np.unique(owners * count + np.concatenate([heads, tuples.heads]))
+    pairs = distinct(owners * count + np.concatenate([heads, tuples.heads]))
     objects = np.concatenate([phrases.object[prepositions], tuples.object])
     prepositions = np.concatenate([prepositions, tuples.preposition])
     sizes = np.bincount(pairs // count, minlength=len(prepositions))

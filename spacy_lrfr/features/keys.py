@@ -49,11 +49,13 @@ class KeyTable:
         spread = keys * _SPREAD
         places = self._first.take((spread >> self._shift).view(np.int64))
         found = self._sorted.take(places)
-        # The first key in a bucket settles most; the rest get a binary search.
+        # The first key in a bucket settles most, and the second most of the rest.
         later = (found < spread).nonzero()[0]
         if len(later):
-            places[later] = searched = self._sorted.searchsorted(spread[later])
-            found[later] = self._sorted[searched]
+            wanted, tried = spread[later], places[later] + 1
+            beyond = (self._sorted[tried] < wanted).nonzero()[0]
+            tried[beyond] = self._sorted.searchsorted(wanted[beyond])
+            places[later], found[later] = tried, self._sorted[tried]
         return np.where(found == spread, self._numbers.take(places), -1)
 
     def extended(self, keys: Array) -> "KeyTable":

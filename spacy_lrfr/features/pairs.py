@@ -65,6 +65,21 @@ class Mentions:
         classes = self.tokens.entries("wordnet")[self.heads, CLASS].astype(np.int64)
         return np.where(self.types > 0, self.types, -classes)
 
+    @lazy
+    def sentence_bounds(self) -> tuple[Array, Array]:
+        """For each mention, the first mention of its sentence, and the one after the last."""
+        sentence = self.tokens.sentence[self.starts]
+        return sentence.searchsorted(sentence), sentence.searchsorted(sentence, side="right")
+
+    @lazy
+    def _by_kind(self) -> Array:
+        return np.sort(self.kinds * len(self) + np.arange(len(self)))
+
+    def count_like(self, mentions: Array, starts: Array, ends: Array) -> Array:
+        """How many of the mentions from `start` up to `end` are of each mention's kind."""
+        kind, find = self.kinds[mentions] * len(self), self._by_kind.searchsorted
+        return find(kind + ends) - find(kind + starts)
+
     def kind_name(self, kind: int) -> str:
         names = self.type_names if kind >= 0 else self.tokens.lexicon("wordnet").names
         return names[abs(kind)] or "untyped"

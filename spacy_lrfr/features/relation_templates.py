@@ -20,6 +20,8 @@ def fast(pairs: Pairs) -> Iterator[Product]:
     yield from _path_words(pairs)
     yield from _word_pairs(pairs)
     yield from _structure(pairs)
+    yield _exact_words(pairs)
+    yield _other_mentions(pairs)
 
 
 def _mention_words(pairs: Pairs) -> Iterator[Product]:
@@ -127,3 +129,49 @@ def _structure(pairs: Pairs) -> Iterator[Product]:
     arc = Property.of("arc", paths.arcs[owners, places], paths.name)
     arc &= Property.of("going", paths.sides[places], SIDES)
     yield Product("path arc", [arc, arc & pairs.both_types.take(owners)], owners=owners)
+
+
+def _exact_words(pairs: Pairs) -> Product:
+    """Vectors blur what matters about a frequent name, a comma or a bracket."""
+    tokens, (h1, h2), types = pairs.tokens, pairs.heads, pairs.both_types
+
+    def word(name: str, at: Array) -> Property:
+        return tokens.property(f"{name} '{{}}'", tokens.lower, at)
+
+    before1, before2 = (tokens.beside(start, -1) for start in pairs.starts)
+    after1, after2 = (tokens.beside(end - 1, 1) for end in pairs.ends)
+    shapes = tokens.property("first shaped", tokens.shape, h1)
+    shapes &= tokens.property("second shaped", tokens.shape, h2)
+    facts = [
+        word("first head", h1),
+        word("second head", h2),
+        shapes & types,
+        word("after first", after1) & word("before second", before2),
+        word("before first", before1) & types,
+        word("after second", after2) & types,
+    ]
+    return Product("exact words", facts)
+
+
+def _other_mentions(pairs: Pairs) -> Product:
+    """A relation is less likely where another mention could take either one's place."""
+    mentions, first, second = pairs.mentions, pairs.first, pairs.second
+    starts, ends = mentions.sentence_bounds
+
+    def like(name: str, low: Array, high: Array, most: int) -> Property:
+        counts = (np.minimum(mentions.count_like(m, low, high), most) for m in (first, second))
+        one, other = map(Property.of, (f"{name}: {{}} like first", "{} like second"), counts)
+        return one & other
+
+    def neighbour(name: str, at: Array, present: Array) -> Property:
+        kinds = np.where(present, mentions.kinds.take(at, mode="clip"), 0)
+        return Property.of(name, kinds, lambda kind: kind and mentions.kind_name(kind))
+
+    facts = [
+        like("between", first + 1, second, 2),
+        like("in all", starts[first], ends[second], 3),
+        bucket("{} mentions in all", ends[second] - starts[first]),
+        neighbour("previous mention", first - 1, first > starts[first]),
+        neighbour("next mention", second + 1, second + 1 < ends[second]),
+    ]
+    return Product("other mentions", [*facts, *(fact & pairs.both_types for fact in facts)])

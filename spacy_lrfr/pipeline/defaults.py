@@ -24,8 +24,8 @@ def adam(task: str) -> dict[str, Any]:
     return {"learn_rate": 0.005, "L2": decay, "grad_clip": 0.0, "use_averages": False}
 
 
-FULL_RANK = {"@architectures": "spacy_lrfr.FullRank.v1"}
-_SLOWED = {**FULL_RANK, "scale": 0.15}
+FULL_RANK: dict[str, Any] = {"@architectures": "spacy_lrfr.FullRank.v1"}
+_TRAITS = ["tag", "dep", "class", "hypernym"]
 _REGULARISED = {
     "vector_dropout": 0.15,
     "trait_dropout": 0.3,
@@ -33,7 +33,7 @@ _REGULARISED = {
     "averaging": 0.999,
 }
 _SHARED = {
-    "traits": ["tag", "dep", "class", "hypernym"],
+    "traits": _TRAITS,
     "context": None,
     "ngrams": "tensors",
     "min_count": 2,
@@ -43,7 +43,8 @@ _SHARED = {
 
 RELATION = {
     **_SHARED,
-    "model": tensor_sum(_SLOWED, cp(96), cp(32), **_REGULARISED),
+    "model": tensor_sum(FULL_RANK | {"scale": 0.3}, cp(96), cp(32), **_REGULARISED),
+    "traits": [*_TRAITS, "shape", "word"],
     "templates": {"preset": misc("FastRelationTemplates")},
     "lexicons": {"wordnet": misc("WordNet")},
     "candidates": misc("SentencePairs"),
@@ -58,7 +59,9 @@ RELATION = {
 
 ATTACHMENT = {
     **_SHARED,
-    "model": tensor_sum(_SLOWED, cp(96), cp(96), **_REGULARISED | {"vector_dropout": 0.1}),
+    "model": tensor_sum(
+        FULL_RANK | {"scale": 0.15}, cp(96), cp(96), **_REGULARISED | {"vector_dropout": 0.1}
+    ),
     "templates": {"preset": misc("FastAttachmentTemplates")},
     "lexicons": {"wordnet": misc("WordNet"), "verbnet": misc("VerbNet")},
     "candidates": misc("NearbyHeads"),

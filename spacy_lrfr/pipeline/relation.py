@@ -244,9 +244,9 @@ class RelationExtractor(TensorPipe):
     def _decide(self, probabilities: Array) -> tuple[Array, list[tuple[int, str, str, float]]]:
         """Each pair's best choice other than "no relation", and those of its labels, with their
         ways and their probabilities over all choices, that reach the threshold."""
-        choices = self._choices
+        choices, threshold = self._choices, self.threshold
         best = probabilities[:, 1:].argmax(1) + 1
-        rows = (1 - probabilities[:, 0] >= self.threshold - 1e-6).nonzero()[0]
+        rows = (1 - probabilities[:, 0] >= threshold - 1e-6).nonzero()[0]
         holders = defaultdict(list)
         for number, choice in enumerate(choices):
             for part in choice:
@@ -257,7 +257,7 @@ class RelationExtractor(TensorPipe):
         ):
             for part in choices[number]:
                 probability = min(sum(values[holder] for holder in holders[part]), 1.0)
-                if probability >= self.threshold:
+                if probability >= threshold:
                     accepted.append((row, *part, probability))
         return best, accepted
 

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from spacy_lrfr import LrfrError
-from spacy_lrfr.features import Product, Property, Words
+from spacy_lrfr.features import Product, Property, Words, relation_templates
 from spacy_lrfr.features.english_lexicons import CLASS, read_verbnet, read_wordnet
 from spacy_lrfr.features.expansion import expand
 from spacy_lrfr.features.keys import KeyTable
 from spacy_lrfr.features.lexicons import Lexicon
+from spacy_lrfr.features.pairs import Mentions, Pairs
 from spacy_lrfr.features.paths import MAX_CLIMB, Paths
 from spacy_lrfr.features.reductions import reduce
 from spacy_lrfr.features.tokens import Tokens
@@ -91,6 +92,28 @@ def test_a_parsers_break_counts_after_final_punctuation_or_a_blank_line(before, 
 
 def described(products, tokens):
     return sorted((f.words, f.property) for f in expand(products, tokens)[0])
+
+
+def test_a_pair_is_told_of_the_other_mentions_in_its_sentence_alone():
+    words = ["Al", ".", "Bo", "Cy", "Acme", "Di", "Ikea", ".", "Ed"]
+    tokens = Tokens([Doc(VOCAB, words, sent_starts=[w in ("Al", "Bo", "Ed") for w in words])])
+    starts, types = np.array([0, 2, 3, 4, 5, 6, 8]), np.array([1, 1, 1, 2, 1, 2, 1])
+    mentions = Mentions(tokens, starts, starts + 1, types, types, ["", "PERSON", "ORG"])
+    pairs = Pairs(mentions, np.array([1, 2]), np.array([5, 3]))
+    (product,) = (p for p in relation_templates.fast(pairs) if p.name == "other mentions")
+    in_all = ["in all: 3 like first, 2 like second", "5-6 mentions in all"]
+    assert [fact.describe(0) for fact in product.properties[:5]] == [
+        "between: 2 like first, 1 like second",
+        *in_all,
+        "previous mention none",
+        "next mention none",
+    ]
+    assert [fact.describe(1) for fact in product.properties[:5]] == [
+        "between: 0 like first, 0 like second",
+        *in_all,
+        "previous mention PERSON",
+        "next mention PERSON",
+    ]
 
 
 def test_clusters_reduce_a_bigram_to_two_unigrams_as_in_equation_9():
