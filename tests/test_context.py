@@ -1,6 +1,7 @@
 """The `accurate` preset, on a tiny random encoder made here."""
 
 import string
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,8 +13,10 @@ from thinc.types import Ragged
 
 from spacy_lrfr import LrfrError
 from spacy_lrfr.features.context import transformer_vectors
+from spacy_lrfr.jobs.annotating import Annotator, Settings
 from spacy_lrfr.ml import encoder as encoder_module
 from spacy_lrfr.ml.encoder import Encoder
+from spacy_lrfr.training.config import Options, make_config
 from spacy_lrfr.training.presets import preset
 from spacy_lrfr.training.tasks import TASKS
 
@@ -94,6 +97,26 @@ def test_another_encoder_or_a_missing_one_is_refused(tiny, starter_examples, fit
     (tmp_path / "empty").mkdir()
     with pytest.raises(LrfrError, match="Cannot load the encoder"):
         Encoder(str(tmp_path / "empty"), [1])([["a"]])
+
+
+def test_a_job_stops_at_once_without_its_encoder(starter_examples, fit, tmp_path):
+    folder = save_encoder(tmp_path / "encoder", seed=0)
+    config, _ = preset(TASKS["relation"], "accurate", folder)
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe(config.pop("factory"), config=config)
+    fit(component, starter_examples["relation"][:10], epochs=1)
+    nlp.to_disk(tmp_path / "model")
+    Annotator(Settings(str(tmp_path / "model")))
+    (tmp_path / "encoder" / "config.json").unlink()
+    with pytest.raises(LrfrError, match="Cannot load the encoder"):
+        Annotator(Settings(str(tmp_path / "model")))
+
+
+def test_an_encoders_folder_is_saved_as_an_absolute_path(tiny, starter, monkeypatch):
+    monkeypatch.chdir(Path(tiny).parent)
+    choices = {"pipeline": "blank:en", "preset": "accurate", "encoder": Path(tiny).name}
+    config = make_config(Options("relation", starter / "relations.jsonl", **choices), print)
+    assert config["components"]["lrfr_relation"]["context"]["name"] == tiny
 
 
 PIECES, SIZES = np.arange(8, dtype="f").reshape(4, 2), np.array([2, 0, 1], dtype="i")

@@ -79,3 +79,15 @@ def test_the_attachment_components_head_is_the_governor(trained):
     for head in (1, 3):
         doc._.lrfr_attachments = [Attachment(doc[4], doc[head])]
         assert component.predict([doc]).candidates.governor.tolist() == [head]
+
+
+def test_an_accepted_sense_is_explained_against_a_rival_that_it_beats(trained, monkeypatch):
+    component = trained.get_pipe("lrfr_preposition_sense")
+    scores = np.zeros((1, 1 + len(component.labels)), dtype="f")
+    scores[0, :3] = 1, 0.5, 0.2  # "no sense" leads, but not all the senses together
+    doc = trained("The cup is on the table.")
+    monkeypatch.setattr(component, "_calibrated", lambda _: scores.copy())
+    monkeypatch.setitem(component.cfg, "exhaustive", True)
+    (explanation,) = component.explain(doc)
+    assert explanation.accepted
+    assert (explanation.choice, explanation.rival) == component.labels[:2]

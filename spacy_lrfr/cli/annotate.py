@@ -19,6 +19,7 @@ from ..jobs.outputs import FORMATS, OutputFormat, atomically
 from ..jobs.sources import STDIN, Input, find_inputs
 from ..jobs.streams import Tally, annotate_to_stream, reject_line
 from .app import app, say
+from .options import require_distinct
 from .train import CodeOption
 
 
@@ -84,6 +85,7 @@ def annotate(
         code=code_path(code),
         batch_size=batch_size,
     )
+    require_distinct(output, rejects)
     inputs = find_inputs(files or [STDIN], skipped=[output, rejects])
     suffixes = {each.suffix for each in FORMATS.values()}
     if output is not None and (output.is_dir() or output.suffix not in suffixes):

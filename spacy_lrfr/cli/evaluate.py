@@ -13,7 +13,14 @@ from ..display.report import report as report_page
 from ..training import evaluation
 from ..training.data import Reading
 from .app import app, say
-from .options import DataArgument, FormatOption, NegativeLabelOption, PartialOption, StrictOption
+from .options import (
+    DataArgument,
+    FormatOption,
+    NegativeLabelOption,
+    PartialOption,
+    StrictOption,
+    require_distinct,
+)
 from .train import CodeOption, import_code
 
 
@@ -38,6 +45,7 @@ def evaluate(
     partial: PartialOption = False,
 ) -> None:
     """Score a pipeline on a corpus."""
+    require_distinct(data, output, report)
     import_code(code)
     corpus = Reading(format, tuple(negative_label or NEGATIVE_LABELS), strict, partial).read(data)
     result = evaluation.evaluate(evaluation.load_trained(pipeline), corpus, task_name=task, raw=raw)

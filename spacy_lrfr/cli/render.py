@@ -10,6 +10,7 @@ from ..display.markup import save
 from ..display.page import render as render_page
 from ..training.evaluation import load_trained
 from .app import app, say
+from .options import require_distinct
 from .showing import PipelineArgument, SourceArgument, TextOption, check_input, docs_to_show
 from .train import CodeOption, import_code
 
@@ -29,6 +30,7 @@ def render(
 ) -> None:
     """Draw mentions, relations, attachments and senses on a page that explains them."""
     check_input(source, text)
+    require_distinct(source, output)
     import_code(code)
     nlp = load_trained(pipeline)
     incoming = docs_to_show(source, text, nlp)

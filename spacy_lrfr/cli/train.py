@@ -12,7 +12,7 @@ from ..errors import LrfrError
 from ..training import run
 from ..training.config import Options, make_config
 from ..training.data import Reading
-from ..training.saving import check_destination, save_pipeline
+from ..training.saving import check_destination, config_text, save_pipeline
 from .app import app, say
 from .options import DataArgument, FormatOption, NegativeLabelOption, PartialOption, StrictOption
 
@@ -119,7 +119,7 @@ def train(
     if context.info_name == "configure":
         config = make_config(options, say)
         output.parent.mkdir(parents=True, exist_ok=True)
-        config.to_disk(output, interpolate=False)
+        output.write_text(config_text(config), encoding="utf-8")
         say(f"Wrote {output}.")
     else:
         nlp = run.train(options, output, say)

@@ -53,6 +53,9 @@ class ContextVectors:
     def start_training(self) -> None:
         """The same texts are about to be read again and again."""
 
+    def check(self) -> None:
+        """Fail now if the vectors cannot be had."""
+
     def read(self, tokens: Tokens, used: Array) -> Array:
         if not len(used):
             return np.zeros((0, self.width), dtype=np.float32)
@@ -86,7 +89,7 @@ class EncodedSentences(ContextVectors):
         if self._memory is None:
             self._memory = {}
 
-    def _check_encoder(self) -> None:
+    def check(self) -> None:
         """A model is saved with the encoder's name only, and a name can come to mean another."""
         probe = self.encoder([_PROBE])[0].mean(0)
         saved = self.arrays.setdefault("probe", probe)
@@ -99,7 +102,7 @@ class EncodedSentences(ContextVectors):
 
     def raw(self, tokens: Tokens, used: Array) -> Array:
         if not self._checked:
-            self._check_encoder()
+            self.check()
         _, first, place = np.unique(tokens.sentence[used], return_index=True, return_inverse=True)
         starts, ends = tokens.sentence_start(used[first]), tokens.sentence_end(used[first])
         bounds = zip(starts.tolist(), ends.tolist(), strict=True)

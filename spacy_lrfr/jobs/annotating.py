@@ -65,6 +65,9 @@ class Annotator:
         for key in self.prepare.mention_keys:
             probe.spans[key] = []
         self.nlp(probe)
+        for component in components:
+            if (context := component.featurizer.inputs.context) is not None:
+                context.check()
 
     def annotate(self, entries: Iterable[Entry], on_reject: OnReject) -> Iterator[Annotated]:
         for batch in _batches(entries, self.settings.batch_size):

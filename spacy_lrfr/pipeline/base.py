@@ -311,6 +311,8 @@ class TensorPipe(TrainablePipe):
             scores, backprop = self.model.begin_update(self._encode(chunk))
             margins = self.margin * (answers > 0) if self.has_none else self.margin
             loss, gradient = log_loss(self._to_choices(chunk, scores), answers, margins)
+            if not np.isfinite(loss):
+                raise LrfrError(f"Training '{self.name}' diverged. Lower the learning rate.")
             backprop(self._to_rows(chunk, gradient))
             losses[self.name] += loss
         if sgd:

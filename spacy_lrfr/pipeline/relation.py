@@ -179,6 +179,9 @@ class RelationExtractor(TensorPipe):
             mirrored.update(label for head, tail, label in links if (tail, head, label) in links)
             first_labels = {_order(span): span.label_ for span in reversed(spans)}
             labels.update(self.mention_types.get(name, name) for name in first_labels.values())
+        directed = set(self.labels) - set(self.symmetric_labels)
+        if late := sorted(directed.intersection(self._declared_symmetric)):
+            self._warn_once(f"{late} stay directed, as the saved model learnt them.")
         new = sorted(set(counts) - set(self.labels))
         symmetric = [
             label
@@ -244,7 +247,8 @@ class RelationExtractor(TensorPipe):
     def _decide(self, probabilities: Array) -> tuple[Array, list[tuple[int, str, str, float]]]:
         """Each pair's best choice other than "no relation", and those of its labels, with their
         ways and their probabilities over all choices, that reach the threshold."""
-        choices, threshold = self._choices, self.threshold
+        choices = self._choices
+        threshold = self.threshold
         best = probabilities[:, 1:].argmax(1) + 1
         rows = (1 - probabilities[:, 0] >= threshold - 1e-6).nonzero()[0]
         holders = defaultdict(list)
@@ -255,10 +259,10 @@ class RelationExtractor(TensorPipe):
         for row, number, values in zip(
             rows.tolist(), best[rows].tolist(), probabilities[rows].tolist(), strict=True
         ):
-            for part in choices[number]:
-                probability = min(sum(values[holder] for holder in holders[part]), 1.0)
+            for label, way in choices[number]:
+                probability = min(sum(values[holder] for holder in holders[label, way]), 1.0)
                 if probability >= threshold:
-                    accepted.append((row, *part, probability))
+                    accepted.append((row, label, way, probability))
         return best, accepted
 
     def _write(self, docs: Sequence[Doc], prediction: Prediction) -> None:

@@ -182,7 +182,12 @@ class SenseLabeler(TensorPipe):
         best = int(probabilities[1:].argmax()) + 1
         others = [n for n in (-probabilities).argsort().tolist() if n != best]
         unlikely = probabilities[0] >= 0.5
-        rival = 0 if unlikely else others[0]
+        # A target is accepted on all its senses together, so "no sense" may outscore each one.
+        rival = (
+            0
+            if unlikely
+            else next((n for n in others if probabilities[n] <= probabilities[best]), 0)
+        )
         features, values = self._feature_scores(target)
         scores = self._calibrated(target)[0]
         names = [NO_TARGET, *self.labels]

@@ -19,11 +19,15 @@ from ..features.prepositions import attachments_from_tree
 from . import base
 from .parsing import copy_spans, parse
 from .slicing import cut_long
-from .tasks import ATTACHMENT, RELATION, SENSE, Task, task_named
+from .tasks import ATTACHMENT, RELATION, SENSE, TASKS, Task, task_named
 
 DEV_SHARE = 0.1
 _LEAST_DEV = 30  # labelled Docs, where a fifth of the corpus is as many
 _LEAST_TO_SPLIT = 10
+NO_NEGATIVES = (
+    "The data marks no pair as unrelated, so the model will find a relation between any two "
+    "mentions. Add pairs labelled no_relation, or text in which every relation is marked."
+)
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,18 @@ def examples_of(
         if SENSE in tasks:
             copy_spans([sense.preposition for sense in SENSE.gold(gold)], doc, TARGETS_KEY)
     return [Example(doc, gold) for doc, gold in zip(docs, golds, strict=True)]
+
+
+def supply_spans(examples: Sequence[Example], component: object) -> None:
+    """Put the gold mentions or targets where a component with its own `spans_key` looks."""
+    if (task := TASKS.get(getattr(component, "task", ""))) and "spans_key" in task.defaults:
+        usual, key = task.defaults["spans_key"], vars(component)["spans_key"]
+        for example in examples if key != usual else ():
+            copy_spans(example.predicted.spans.get(usual, ()), example.predicted, key)
+
+
+def lacks_negatives(golds: Sequence[Doc]) -> bool:
+    return all(doc._.lrfr_partial and not doc._.lrfr_non_relations for doc in golds)
 
 
 def _examples(source: Source, path: str) -> list[Example]:

@@ -13,7 +13,7 @@ from ..features.context import PipelineTransformer
 from ..pipeline.base import TensorPipe
 from ..progress import PROGRESS
 from . import base
-from .data import examples_of, gold_docs
+from .data import examples_of, gold_docs, supply_spans
 from .tasks import ATTACHMENT, RELATION, SENSE, Task, task_named
 
 
@@ -62,7 +62,9 @@ def evaluate(
             if c is component or (task, c.task) == (SENSE, ATTACHMENT.name)
         ]
         own = any(isinstance(c.featurizer.inputs.context, PipelineTransformer) for c in running)
-        docs = (eg.predicted for eg in examples_of(golds, nlp, [task], transformer=own))
+        given = examples_of(golds, nlp, [task], transformer=own)
+        supply_spans(given, component)
+        docs = (example.predicted for example in given)
         for step in running:
             docs = step.pipe(docs, batch_size=nlp.batch_size)
     predicted = tqdm(docs, "Predicting", total=len(golds), unit=" documents", **PROGRESS)

@@ -57,6 +57,14 @@ def context(encoder: str) -> dict[str, Any]:
     return misc("Encoder", name=encoder, layers=[6, 8], length=2.0)
 
 
+def preset_like(task: Task, component: dict[str, Any]) -> str:
+    """The preset that a saved component's settings go back to."""
+    templates = component["templates"].get("preset") or {}
+    if templates.get("@misc") == _PAPER[task.name]["templates"]["preset"]["@misc"]:
+        return "paper"
+    return "accurate" if component["context"] else "fast"
+
+
 def preset(task: Task, name: str, encoder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """The component's config block, and the optimizer's."""
     if name not in PRESETS:

@@ -11,7 +11,7 @@ from spacy.util import registry
 from ..corpora import NEGATIVE_LABELS
 from ..errors import LrfrError
 from ..pipeline.base import TensorPipe
-from .data import Reading, Source, load_split
+from .data import Reading, Source, load_split, supply_spans
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,10 @@ class SplitReader:
     def __call__(self, nlp: Language) -> Iterator[Example]:
         """The Docs carry the base pipeline's vocab and vectors, so `nlp` needs neither, and its
         checkpoints stay small. They are parsed once, and spaCy copies them before it writes."""
-        return iter(getattr(load_split(self.source), self.part))
+        examples = getattr(load_split(self.source), self.part)
+        for _, component in nlp.pipeline:
+            supply_spans(examples, component)
+        return iter(examples)
 
 
 @registry.readers("spacy_lrfr.Corpus.v1")
@@ -49,12 +52,15 @@ def corpus(
     )
 
 
+def has_our_reader(config: Mapping[str, Any]) -> bool:
+    return config.get("corpora", {}).get("dev", {}).get("@readers") == "spacy_lrfr.Corpus.v1"
+
+
 def dev_reader(config: Mapping[str, Any]) -> SplitReader:
     """From an interpolated training config."""
-    reader = registry.resolve({"dev": config["corpora"]["dev"]})["dev"]
-    if not isinstance(reader, SplitReader):
+    if not has_our_reader(config):
         raise LrfrError("This needs a config whose corpora are read by spacy_lrfr.Corpus.v1.")
-    return reader
+    return registry.resolve({"dev": config["corpora"]["dev"]})["dev"]
 
 
 @registry.batchers("spacy_lrfr.EvenBatches.v1")

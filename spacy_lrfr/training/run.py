@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from catalogue import RegistryError
 from confection import ConfigValidationError
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
@@ -17,8 +18,8 @@ from ..errors import LrfrError
 from . import base, data
 from .config import Options, Say, make_config
 from .mentions import set_mention_source
-from .registered import dev_reader
-from .saving import check_destination, save_pipeline
+from .registered import dev_reader, has_our_reader
+from .saving import check_destination, check_nothing_is_lost, config_text, save_pipeline
 from .tasks import RELATION, TASKS
 
 
@@ -26,15 +27,19 @@ def train_component(config: Config, output: Path) -> Path:
     """What `spacy train` does. Returns the folder of the best checkpoint."""
     try:
         spacy_train(init_nlp(config), output, stdout=sys.stderr, stderr=sys.stderr)
+    except RegistryError as error:
+        raise LrfrError(f"{base.CODE_ADVICE} spaCy said: {error}") from error
     except ConfigValidationError as error:
-        raise LrfrError(str(error).strip()) from error
+        # The message ends with the whole config.
+        raise LrfrError(str(error).strip().partition("\n{")[0].strip()) from error
     return output / DIR_MODEL_BEST
 
 
 def assemble(trained: Sequence[Path], say: Say) -> Language:
     """One pipeline, with one parser and one copy of the vectors, from `spacy train`'s outputs."""
     for folder in trained:
-        if not (folder / "config.cfg").is_file():
+        path = folder / "config.cfg"
+        if not path.is_file() or not has_our_reader(load_config(path)):
             raise LrfrError(f"{folder} is no output of `spacy train`; name its model-best folder.")
     configs = [load_config(folder / "config.cfg", interpolate=True) for folder in trained]
     sources = [dev_reader(config).source for config in configs]
@@ -71,9 +76,11 @@ def train(options: Options, output: Path, say: Say) -> Language:
     data.forget()
     try:
         config = make_config(options, say)
+        kept = base.shared(config["paths"]["pipeline"]).component_names
+        check_nothing_is_lost(output, [*kept, *config["nlp"]["pipeline"]])
         with tempfile.TemporaryDirectory(prefix="lrfr-") as scratch:
             nlp = assemble([train_component(config, Path(scratch))], say)
     finally:
         data.forget()
-    save_pipeline(nlp, output, {f"{options.task}.cfg": config.to_str(interpolate=False)})
+    save_pipeline(nlp, output, {f"{options.task}.cfg": config_text(config)})
     return nlp

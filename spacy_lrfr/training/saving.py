@@ -5,13 +5,15 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.util import load_config
+from thinc.api import Config
 
 from ..errors import LrfrError
+from .tasks import TASKS
 
 _CURRENT_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE of Linux's renameat2
 
@@ -32,6 +34,24 @@ def check_destination(output: Path) -> None:
         raise LrfrError(f"Cannot write to {parent}. Choose another --output.")
 
 
+def check_nothing_is_lost(output: Path, names: Collection[str]) -> None:
+    """Before training a pipeline that will have components of these names."""
+    if not _is_pipeline(output):
+        return
+    ours = {task.factory for task in TASKS.values()}
+    saved = load_config(output / "config.cfg")["components"]
+    if lost := [n for n, block in saved.items() if block.get("factory") in ours and n not in names]:
+        raise LrfrError(
+            f"{output} holds {', '.join(lost)}, which this run would delete. To train on top of "
+            f"it, add --pipeline {output}; or choose another --output."
+        )
+
+
+def config_text(config: Config) -> str:
+    """confection doubles a dollar sign when it writes, and spaCy reads it back doubled."""
+    return config.to_str(interpolate=False).replace("$$", r"\u0024")
+
+
 def _is_pipeline(folder: Path) -> bool:
     return (folder / "config.cfg").is_file() and (folder / "meta.json").is_file()
 
@@ -44,7 +64,7 @@ def save_pipeline(nlp: Language, output: Path, extra_files: Mapping[str, str]) -
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.") as scratch:
         draft = Path(scratch, "new")
         nlp.to_disk(draft)
-        for name, text in extra_files.items():
+        for name, text in {**extra_files, "config.cfg": config_text(nlp.config)}.items():
             (draft / name).write_text(text, encoding="utf-8")
         if _is_pipeline(output):
             _keep_other_files(output, draft)

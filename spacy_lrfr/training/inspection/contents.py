@@ -12,8 +12,9 @@ from spacy.util import minibatch
 from ...annotations import MENTIONS_KEY
 from ...features.tokens import Tokens
 from ...features.word_inputs import WordInputs
+from ..data import NO_NEGATIVES, lacks_negatives
 from ..mentions import choose_mode
-from ..tasks import ATTACHMENT, Task
+from ..tasks import ATTACHMENT, RELATION, Task
 from .findings import SHOWN, Finding, finding, part_of, some
 from .reach import batches, mentions_of
 
@@ -38,6 +39,8 @@ def label_balance(task: Task, golds: Sequence[Doc]) -> Finding:
             f"With under {_SMALL} examples, scores swing from one --seed to the next; labelling "
             "more text will help more than any setting."
         )
+    if task is RELATION and lacks_negatives(golds):
+        problems.append(NO_NEGATIVES)
     if task is ATTACHMENT:
         rare = []  # prepositions share their weights through the word vectors
     elif rare:
