@@ -9,10 +9,12 @@ work/results/raw_text.json as it ends, and is not repeated until it is deleted t
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
@@ -53,9 +55,18 @@ def train(corpus: str, seed: int, output: Path) -> dict[str, float]:
     }
 
 
-def in_paragraphs(nlp: Language, golds: Sequence[Doc], size: int) -> float:
-    """The sentences are joined by a single space, even those that end in no punctuation."""
-    joined = [Doc.from_docs(batch) for batch in minibatch(golds, size)]
+def in_paragraphs(nlp: Language, golds: Sequence[Doc], size: int, *, marked: bool) -> float:
+    """The sentences are joined by a space. With `marked`, one that does not end as a sentence does,
+    such as a dateline, is followed by a blank line, as it would be on a page."""
+
+    def pieces(gold: Doc) -> list[Doc]:
+        unended = marked and not re.search(r"[.!?][\s'\"`)]*$", gold.text)
+        return [gold, nlp.make_doc("\n\n")] if unended else [gold]
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\[W10[12]\]")  # each sentence's id is dropped
+        batches = minibatch(golds, size)
+        joined = [Doc.from_docs([p for gold in batch for p in pieces(gold)]) for batch in batches]
     docs = nlp.pipe(gold.text for gold in joined)
     examples = [Example(doc, gold) for doc, gold in zip(docs, joined, strict=True)]
     return nlp.get_pipe(RELATION.factory).score(examples)[RELATION.metric]
@@ -84,7 +95,9 @@ def measure(corpus: str, seed: int, split: str) -> dict[str, float]:
     row["mention_f"] = mention_f(raw.examples)
     row["gold_mentions_f"] = evaluate(nlp, data).scores["score"]
     if size := SENTENCES_TO_A_DOC.get(corpus):
-        row["paragraphs_f"] = in_paragraphs(nlp, gold_docs(data, nlp, RELATION), size)
+        golds = gold_docs(data, nlp, RELATION)
+        row["paragraphs_f"] = in_paragraphs(nlp, golds, size, marked=False)
+        row["marked_paragraphs_f"] = in_paragraphs(nlp, golds, size, marked=True)
     return row
 
 

@@ -92,8 +92,8 @@ def make_config(options: Options, say: Say) -> Config:
     task, pipeline = task_named(options.task), _pipeline(options)
     saved = resume = None
     if options.resume is not None:
-        options, saved = _resumed(options, Path(options.resume), task)
         resume = _absolute(Path(options.resume, task.factory))
+        options, saved = _resumed(options, Path(options.resume), task)
     encoder = options.encoder and _name_or_folder(options.encoder, "config.json")
     component, optimizer = preset(task, options.preset, encoder)
     component = saved or component
