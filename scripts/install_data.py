@@ -58,7 +58,8 @@ def _run_module(*arguments: str) -> None:
 def install_pipelines(names: list[str]) -> None:
     site_packages = Path(sysconfig.get_path("purelib"))
     for name in names:
-        patterns = [f"site-packages/{name}-*.dist-info", f"site-packages/{name}"]
+        # Clients differ on where they put a package when the prefix has no Python.
+        patterns = [f"{name}-*.dist-info", name]
         if not (
             find_spec(name) or copy_from_conda([f"spacy-model-{name}"], patterns, site_packages)
         ):
