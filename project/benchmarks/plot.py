@@ -11,7 +11,7 @@ PICTURE = corpora.PROJECT.parent / "docs" / "images" / "speed.png"
 # Wu and He, "Enriching Pre-trained Language Model with Entity Information for Relation
 # Classification".
 R_BERT = 89.25
-_LABEL_OFFSETS = {"fast, en_core_web_lg": (-8, 8), "fast, en_core_web_md": (8, -6)}
+_LABEL_OFFSETS = {"paper, en_core_web_lg": (-48, 0), "fast, blank:en": (-36, 12)}
 
 
 def main() -> None:
@@ -29,11 +29,11 @@ def main() -> None:
         axes.annotate(text, point, offset, textcoords="offset points", va="center", fontsize=9)
     axes.set(xscale="log", xlabel="Words a second from raw text, parser included, one thread")
     axes.set(ylabel="SemEval-2010 macro-F1, given mentions")
-    axes.margins(x=0.2, y=0.22)
+    axes.margins(x=0.1, y=0.25)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(loc="lower left", frameon=False, fontsize=8)
+    axes.legend(loc="lower left", framealpha=1, fontsize=8)
     figure.savefig(PICTURE)
     print(f"Wrote {PICTURE}")
 

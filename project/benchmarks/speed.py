@@ -96,6 +96,14 @@ def _conll04() -> tuple[Language, list[Doc], dict[str, list[TensorPipe]]]:
     return nlp, golds, sets | {"all three": [component for (component,) in sets.values()]}
 
 
+def _matrix_share(components: Sequence[TensorPipe], docs: Sequence[Doc], batch_size: int) -> float:
+    fresh = [doc.copy() for doc in docs]
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        total = seconds(partial(run_all, components, fresh, batch_size))
+    events = (e for e in profile.key_averages() if e.key.startswith(_MATRIX_OPERATIONS))
+    return sum(event.self_cpu_time_total for event in events) / 1e6 / total
+
+
 def throughput() -> Row:
     """Against the whole base pipeline, in its own batches, on all of CoNLL04."""
     nlp, golds, sets = _conll04()
@@ -109,18 +117,10 @@ def throughput() -> Row:
         for _ in range(_REPEATS):
             fresh = [doc.copy() for doc in docs]
             times.append(seconds(partial(run_all, components, fresh, nlp.batch_size)))
-        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
-            run_all(components, docs, nlp.batch_size)
-        events = profile.key_averages()
-        matrices = sum(
-            e.self_cpu_time_total for e in events if e.key.startswith(_MATRIX_OPERATIONS)
-        )
-        for doc in docs:
-            doc.user_data.clear()
         row[name] = {
             "words_per_second": words / median(times),
             "times_the_pipeline": pipeline / median(times),
-            "matrix_share": matrices / 1e6 / median(times),
+            "matrix_share": median(_matrix_share(components, docs, nlp.batch_size) for _ in times),
         }
     return row
 
