@@ -3,17 +3,9 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
-
-from spacy_lrfr.cli import app
+from command_line import lrfr
 
 CHEAPLY = ["--pipeline", "en_core_web_md", "--mentions", "given", "--set", "training.max_steps=100"]
-
-
-def lrfr(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 @pytest.mark.parametrize("name", ["brat_materials", "brat_tutorial", "label_studio", "prodigy"])

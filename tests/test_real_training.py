@@ -4,15 +4,7 @@ import json
 
 import pytest
 import spacy
-from typer.testing import CliRunner
-
-from spacy_lrfr.cli import app
-
-
-def lrfr(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+from command_line import lrfr
 
 
 def trained_score(task, train, dev, folder, *options):

@@ -154,6 +154,16 @@ def sample(corpus: str, sentences: int, seed: int) -> Path:
     return path
 
 
+def timings(action: Callable[[], Any], repeats: int) -> list[float]:
+    """Wall seconds. Not `timeit`, which turns the garbage collector off."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return times
+
+
 def percent(values: Iterable[float]) -> str:
     """The mean, and the standard deviation where there are several."""
     values = [100 * value for value in values]

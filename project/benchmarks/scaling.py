@@ -16,7 +16,6 @@ import shutil
 import string
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -45,14 +44,12 @@ from spacy_lrfr.training.data import examples_of
 from spacy_lrfr.training.evaluation import components_of
 from spacy_lrfr.training.tasks import TASKS
 
-PROJECT = Path(__file__).resolve().parents[1]
-STARTER = PROJECT.parent / "assets" / "starter"
-WORK = PROJECT / "work"
+from .runs import WORK, Row, timings
+
+STARTER = corpora.ASSETS / "starter"
 PIPELINE = WORK / "scaling" / "pipeline"
 RESULTS = WORK / "results" / "scaling.json"
 FILES = dict(zip(TASKS, ("relations", "attachments", "senses"), strict=True))
-
-Row = dict[str, Any]
 
 
 def isolated(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -70,12 +67,7 @@ def peak_mb() -> float:
 
 
 def seconds(action: Callable[[], Any], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return round(min(times), 4)
+    return round(min(timings(action, repeats)), 4)
 
 
 def build_pipeline() -> None:
@@ -216,7 +208,6 @@ def job_memory(scale: float) -> Row:
 
 def _epoch(path: Path) -> Row:
     # `lrfr train`'s own config, reader and batches. Each text is parsed once, through the cache.
-    os.environ.setdefault("LRFR_CACHE", str(WORK / "cache"))
     nlp = init_nlp(make_config(Options("relation", path), lambda _: None))
     config = nlp.config.interpolate()
     blocks = {key: config["training"][key] for key in ("batcher", "optimizer")}

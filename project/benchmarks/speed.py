@@ -63,12 +63,7 @@ def models() -> Row:
 
 
 def seconds(function: Callable[[], Any], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return median(times)
+    return median(runs.timings(function, repeats))
 
 
 def with_mentions(doc: Doc, gold: Doc) -> Doc:

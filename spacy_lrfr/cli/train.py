@@ -9,6 +9,7 @@ from spacy.util import import_file
 
 from ..corpora import NEGATIVE_LABELS
 from ..errors import LrfrError
+from ..jobs.annotating import code_path
 from ..training import run
 from ..training.config import Options, make_config
 from ..training.data import Reading
@@ -22,10 +23,8 @@ CodeOption = Annotated[
 
 
 def import_code(path: Path | None) -> None:
-    if path is not None:
-        if not path.is_file():
-            raise LrfrError(f"--code names {path}, which is not a file.")
-        import_file("lrfr_user_code", path)
+    if (checked := code_path(path)) is not None:
+        import_file("lrfr_user_code", checked)
 
 
 def _option(help: str, *names: str, **settings: Any) -> Any:

@@ -44,10 +44,6 @@ def decode(data: bytes, name: str) -> str:
         ) from None
 
 
-def read_text(path: str | Path) -> str:
-    return decode(read_bytes(path), str(path))
-
-
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves form feeds and Unicode separators inside a line."""
     lines = _LINE_END.split(text)
@@ -90,10 +86,6 @@ def json_records(text: str, name: str) -> Iterator[tuple[int, Any]]:
         raise FileError(f"{name}, line {line}: the JSON is nested too deeply.") from None
     except ValueError:
         raise FileError(f"{name}, line {line}: a number has thousands of digits.") from None
-
-
-def read_json_records(path: str | Path) -> Iterator[tuple[int, Any]]:
-    return json_records(read_text(path), str(path))
 
 
 def _skip_space(text: str, position: int) -> int:

@@ -183,11 +183,8 @@ class SenseLabeler(TensorPipe):
         others = [n for n in (-probabilities).argsort().tolist() if n != best]
         unlikely = probabilities[0] >= 0.5
         # A target is accepted on all its senses together, so "no sense" may outscore each one.
-        rival = (
-            0
-            if unlikely
-            else next((n for n in others if probabilities[n] <= probabilities[best]), 0)
-        )
+        beaten = (n for n in others if probabilities[n] <= probabilities[best])
+        rival = 0 if unlikely else next(beaten, 0)
         features, values = self._feature_scores(target)
         scores = self._calibrated(target)[0]
         names = [NO_TARGET, *self.labels]

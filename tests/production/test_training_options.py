@@ -5,10 +5,9 @@ import shutil
 
 import pytest
 import spacy
-from typer.testing import CliRunner
+from command_line import lrfr
 
 from spacy_lrfr import LrfrError, LrfrWarning
-from spacy_lrfr.cli import app
 from spacy_lrfr.training.config import Options, make_config
 
 pytestmark = pytest.mark.filterwarnings("ignore::spacy_lrfr.LrfrWarning")
@@ -16,12 +15,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::spacy_lrfr.LrfrWarning")
 QUICK = ["--set", "training.max_steps=30", "--set", "lexicons.wordnet=null"]
 BLANK = ["--pipeline", "blank:en", *QUICK]
 NAMES = ["Ada", "Grace", "Alan", "Edsger", "Barbara"]
-
-
-def lrfr(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 def write_pairs(path, labels):

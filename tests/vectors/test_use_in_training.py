@@ -6,20 +6,13 @@ import shutil
 import pytest
 import spacy
 import srsly
-from typer.testing import CliRunner
-
-from spacy_lrfr.cli import app
+from command_line import lrfr
 
 pytestmark = pytest.mark.filterwarnings("ignore::spacy_lrfr.LrfrWarning")
 
 QUICK = ["training.max_steps=60", "training.eval_frequency=30", "lexicons.wordnet=null"]
 NAMES = ["Ada", "Grace", "Alan", "Edsger"]
 SEEN = 4  # words of each topic that the relations are trained on
-
-
-def lrfr(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
 
 
 @pytest.fixture
