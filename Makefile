@@ -13,8 +13,8 @@ NLTK_CORPORA := wordnet verbnet abc gutenberg reuters movie_reviews state_union 
 unexport PYTHONDONTWRITEBYTECODE
 
 help:
-	@echo "make demo             train on the starter corpus and annotate unseen sentences"
-	@echo "make general          build the general English pipeline from open data"
+	@echo "make demo             a quick look: train on the starter corpus, and annotate"
+	@echo "make general          build the general English pipeline from open data, in about an hour"
 	@echo "make test             run the tests"
 	@echo "make test-slow        run installed wheels, and the lowest versions that we declare"
 	@echo "make lint             run ruff and mypy"
@@ -24,7 +24,7 @@ demo: $(VENV)/.demo-ready
 	$(RUN) -m spacy project run train project --vars.entities true
 	$(RUN) scripts/demo.py project/work/pipeline assets/starter/unseen.txt
 
-general: $(VENV)/.demo-ready
+general: $(VENV)/.general-ready
 	$(RUN) -m spacy project run general project
 
 test: $(VENV)/.test-ready
@@ -49,6 +49,11 @@ $(VENV)/pyvenv.cfg: always
 $(VENV)/.demo-ready: setup.py constraints.txt $(VENV)/pyvenv.cfg
 	$(INSTALL) ".[lexicons,documents]"
 	$(RUN) scripts/install_data.py pipelines en_core_web_md
+	touch $@
+
+$(VENV)/.general-ready: $(VENV)/.demo-ready
+	$(INSTALL) ".[general]"
+	$(RUN) scripts/install_data.py pipelines en_core_web_trf
 	touch $@
 
 $(VENV)/.test-ready: setup.py constraints.txt $(VENV)/pyvenv.cfg

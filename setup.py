@@ -8,11 +8,13 @@ VERSION = re.findall(r'__version__ = "(.+)"', (PACKAGE / "__init__.py").read_tex
 
 # Tokenizers that are saved as a SentencePiece model, as DeBERTa's is, need the last two.
 TRANSFORMERS = ["transformers>=4.40", "sentencepiece>=0.2", "protobuf>=4.21"]
+TUNED = [*TRANSFORMERS, "onnx>=1.16", "onnxruntime>=1.18"]
 EXTRAS = {
     "lexicons": ["nltk>=3.8"],
     "vectors": ["numba>=0.59", "morfessor>=2.0.6", "gensim>=4.3"],
-    "tuned": [*TRANSFORMERS, "onnx>=1.16", "onnxruntime>=1.18"],
-    "accurate": TRANSFORMERS,
+    "tuned": TUNED,
+    "accurate": TUNED,
+    "general": [*TUNED, "spacy-curated-transformers>=0.2.2,<1"],  # to build that pipeline
     "teacher": TRANSFORMERS,
     "excel": ["openpyxl>=3.1", "defusedxml>=0.7"],
     "documents": ["pypdfium2>=5.0", "mammoth>=1.11"],
@@ -41,7 +43,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["spacy_lrfr*"]),
-    package_data={"spacy_lrfr": ["py.typed", "**/*.cfg", "**/*.css", "**/*.js", "**/*.html"]},
+    package_data={"spacy_lrfr": ["py.typed", "**/*.cfg", "**/*.jsonl", "**/*.css", "**/*.js", "**/*.html"]},
     install_requires=[
         "spacy>=3.8.2,<3.9",
         "torch>=2.4,<3",

@@ -314,3 +314,10 @@ exports/prodigy:
   files:
     annotations.jsonl:
       sha256: 1dca91ae77beb819198cc69979261e52f2cf80554a96b53c214ce78686bcfc35
+
+ud_english_pud:
+  repository: UniversalDependencies/UD_English-PUD
+  commit: f16eba4ae7f3d161870ed320676c5088b8fa476c
+  files:
+    en_pud-ud-test.conllu:
+      sha256: c80584f2bc2b31d5bada78a1136f9feec7ac49e5e18898db02dea434b5b8f0aa

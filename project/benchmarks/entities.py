@@ -25,6 +25,7 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, DocBin, Span
 from spacy.util import filter_spans
 
+from general import knowledgenet
 from scripts import corpora
 from spacy_lrfr import Entity, Fact, LrfrWarning, Relation
 from spacy_lrfr.entities.across import Joined
@@ -34,7 +35,7 @@ from spacy_lrfr.graph.rows import documents_of, rows_of
 from spacy_lrfr.records.entities import facts_of
 from spacy_lrfr.records.origins import CALLER, set_owner
 
-from . import knowledgenet, runs
+from . import runs
 from .runs import Row
 
 BASE = "en_core_web_md"
@@ -197,7 +198,7 @@ def knowledgenet_pronouns(docs: Iterable[Doc], articles: Sequence[knowledgenet.A
 
 
 def parsed_articles(nlp: Language, is_dev: bool) -> tuple[list[Doc], list[knowledgenet.Article]]:
-    folds = knowledgenet.DEV_FOLDS if is_dev else knowledgenet.TEST_FOLDS
+    folds = (1, 2, 3) if is_dev else knowledgenet.FOLDS["test"]
     articles = list(knowledgenet.articles(folds))
     return parsed(nlp, "knowledgenet", is_dev, (article.text for article in articles)), articles
 

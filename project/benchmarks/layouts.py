@@ -29,10 +29,10 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 import spacy_lrfr
+from general.knowledgenet import articles
 from scripts import corpora
 from spacy_lrfr.corpora import read_corpus
 
-from .knowledgenet import articles
 
 SENTENCES = 200
 _SENTENCES_TO_A_PARAGRAPH, _PARAGRAPHS_TO_A_PAGE = 5, 4

@@ -1,92 +1,112 @@
-"""Builds the general pipeline in work/general.
+"""Builds the general pipeline in work/general. Run again, it goes on from its last finished step.
 
 python -m general.build
 """
 
 import logging
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+import random
+import shutil
+from collections.abc import Callable
+from pathlib import Path
 
 import spacy
 from spacy.language import Language
 
 import spacy_lrfr
 from scripts import corpora
-from spacy_lrfr.corpora import Document, read_corpus
+from spacy_lrfr.corpora import Document
+from spacy_lrfr.errors import LrfrError
 from spacy_lrfr.files.saving import check_destination
-from spacy_lrfr.records.docs import UNJUDGED
+from spacy_lrfr.progress import logger
 from spacy_lrfr.training import run
 
-from . import card, freda
-from .labels import LABELS, cued
+from . import card, freda, judged, knowledgenet, running_text, teachers, written
+from .labels import LABELS
+from .names import Names
 
 BASE = "en_core_web_md"
 OUTPUT = corpora.PROJECT / "work" / "general"
 _OTHER_TASKS = {"pp-attachment": "ud_english_ewt", "preposition-sense": "streusle"}
-_WRITTEN_COPIES = 3  # they are the only source of news, and of denials
+_CORPORA = ("freda", "knowledgenet", "redocred", "ud_english_pud", *_OTHER_TASKS.values())
+_MINUTES = {"labels": 20, "prepositions": 5, "relations": 30, "scores": 2}  # on two cores
+_BATCHES, _STEPS = 2400, 3400
 _SETTINGS = {
-    # FREDA's dev set is too rich in facts to calibrate for news, so these were chosen on it
-    # together with news. The labels that are common in news get higher thresholds, and those that
-    # need no cue word do not forgive the NER a wrong type.
-    "threshold": 0.25,
-    "thresholds": {
-        "works_for": 0.65,
-        "based_in": 0.55,
-        "acquired": 0.55,
-        "subsidiary_of": 0.45,
-        "nationality": 0.4,
-    },
-    "label_types": {
-        name: {"head": list(label.head), "tail": [*label.tail, *["LOC"] * ("GPE" in label.tail)]}
-        for name, label in LABELS.items()
-        if not label.cues
-    },
-    "training.batcher.batches": 150,  # in an epoch
-    "training.max_steps": 3000,
-    "training.eval_frequency": 3000,
+    "label_types": {name: {"head": [*x.head], "tail": [*x.tail]} for name, x in LABELS.items()},
+    "training.batcher.batches": _BATCHES,
+    "training.max_steps": _STEPS,
+    "training.eval_frequency": _STEPS,
 }
+# Dev is too rich in facts to calibrate for news, so these were chosen on running text.
+THRESHOLD, THRESHOLDS = 0.5, {}
 
 
-def written_examples() -> Iterator[Document]:
-    """Our sentences in the style of news, which are complete for every label, and the starter
-    corpus, which is complete for its own."""
-    yield from read_corpus(corpora.ASSETS / "general" / "news.jsonl").documents
-    documents = read_corpus(corpora.ASSETS / "starter" / "relations.jsonl").documents
-    own = {link.label for document in documents for link in document.relations}
-    for document in documents:
-        yield replace(document, meta={UNJUDGED: sorted(cued(document.text) - own)})
+def labelled() -> tuple[list[Document], list[Document]]:
+    """The training sentences, each also under other names, and those for dev."""
+    sentences = [*knowledgenet.sentences("train"), *freda.sentences("train")]
+    news = list(running_text.taught(running_text.news_and_web()))
+    real = [*judged.documents(sentences + running_text.wikipedia()), *news]
+    names, own = Names(real, random.Random(0)), list(written.sentences())
+    own += written.filled_forms(names)
+    train = [*real, *own, *map(names.swapped, real + own)]
+    return train, list(judged.documents(list(knowledgenet.sentences("dev"))[::2]))
 
 
-def train_relations(train: list[Document], dev: list[Document], **settings: Any) -> Language:
-    return spacy_lrfr.train(
-        "relation",
-        train,
-        dev,
-        BASE,
-        mentions="pipeline",
-        symmetric_labels=[name for name, label in LABELS.items() if label.symmetric],
-        settings=_SETTINGS | settings,
-    )
+def train_prepositions() -> Language:
+    nlp = spacy.load(BASE)
+    for task, corpus in _OTHER_TASKS.items():
+        nlp = spacy_lrfr.train(task, *(corpora.path(corpus, s) for s in ("train", "dev")), nlp)
+    return nlp
+
+
+def train_relations(train: list[Document], dev: list[Document], base: Path) -> Language:
+    symmetric = [name for name, label in LABELS.items() if label.symmetric]
+    options = {"preset": "tuned", "mentions": "train", "symmetric_labels": symmetric}
+    return spacy_lrfr.train("relation", train, dev, base, settings=_SETTINGS, **options)
+
+
+def _announce(step: str) -> None:
+    number = list(_MINUTES).index(step)
+    left = sum(list(_MINUTES.values())[number:])
+    logger.info(f"Step {number + 1} of {len(_MINUTES)}: {step}. At most about {left} minutes left.")
+
+
+def _kept(step: str, make: Callable[[], Language]) -> Path:
+    """The folder of a step's pipeline, which is made unless an interrupted build left it."""
+    folder = teachers.KEPT / step
+    if not folder.exists():
+        _announce(step)
+        run.save(make(), folder)
+    return folder
+
+
+def build() -> None:
+    # All that can be missing is fetched and checked first, so that a failure wastes no time.
+    check_destination(OUTPUT)
+    for corpus in _CORPORA:
+        corpora.paths(corpus)
+    teachers.check()
+    _announce("labels")
+    train, dev = labelled()
+    base = _kept("prepositions", train_prepositions)
+    trained = _kept("relations", lambda: train_relations(train, dev, base))
+    _announce("scores")
+    nlp = spacy.load(trained)
+    relations = nlp.get_pipe("lrfr_relation")
+    relations.threshold, relations.thresholds = THRESHOLD, THRESHOLDS
+    nlp.add_pipe("lrfr_entities", before="lrfr_relation")
+    card.describe(nlp)
+    run.save(nlp, OUTPUT)
+    for folder in (trained, base):
+        shutil.rmtree(folder)
 
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("spacy_lrfr").setLevel(logging.INFO)
-    check_destination(OUTPUT)
-    # All the data is fetched and checked first, so that a failure wastes no training.
-    others = {
-        task: [corpora.path(corpus, split) for split in ("train", "dev")]
-        for task, corpus in _OTHER_TASKS.items()
-    }
-    base = spacy.load(BASE)
-    train, dev = (list(freda.documents(base, split)) for split in ("train", "dev"))
-    nlp = train_relations(train + list(written_examples()) * _WRITTEN_COPIES, dev)
-    for task, (train_file, dev_file) in others.items():
-        nlp = spacy_lrfr.train(task, train_file, dev_file, nlp)
-    nlp.add_pipe("lrfr_entities", before="lrfr_relation")
-    card.describe(nlp)
-    run.save(nlp, OUTPUT)
+    logger.setLevel(logging.INFO)
+    try:
+        build()
+    except LrfrError as error:
+        raise SystemExit(f"Error: {error}") from None
 
 
 if __name__ == "__main__":

@@ -44,6 +44,12 @@ def path(corpus: str, split: str) -> Path:
     raise LrfrError(f"{corpus} has no '{split}'; it has {known}.")
 
 
+def paths(corpus: str) -> dict[str, Path]:
+    """Each split, or each file of a corpus that has no splits, ready to read."""
+    description = _described(corpus)
+    return {name: path(corpus, name) for name in description.get("splits") or description["files"]}
+
+
 def optional_path(corpus: str, split: str) -> Path | None:
     """None where the corpus has no such split, as several have no dev set."""
     return path(corpus, split) if split in _described(corpus).get("splits", {}) else None
@@ -140,9 +146,8 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", help=f"by default all of {', '.join(CORPORA)}")
     try:
         for corpus in parser.parse_args().corpora or CORPORA:
-            description = _described(corpus)
-            for split in description.get("splits") or description["files"]:
-                print(f"{corpus}, {split}: {path(corpus, split)}")
+            for split, file in paths(corpus).items():
+                print(f"{corpus}, {split}: {file}")
     except LrfrError as error:
         raise SystemExit(f"Error: {error}") from None
 

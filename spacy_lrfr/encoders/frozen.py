@@ -117,7 +117,8 @@ class FrozenTransformer(FrozenEncoder):
     def raw(self, tokens: Tokens, used: Array) -> Array:
         if self._checked is not self.arrays:
             self.check()
-        sentences, rows = sentences_around(tokens, used)
+        numbers, rows = sentences_around(tokens, used)
+        sentences = tokens.words_between(*(tokens.sentence_bounds[numbers + n] for n in (0, 1)))
         identity = self.transformer.identity, self.transformer.revision
         keys = [key_of(identity, words) for words in sentences]
         found: dict[bytes, bytes] = tokens.once("encodings", dict)
@@ -131,12 +132,11 @@ class FrozenTransformer(FrozenEncoder):
         return [rows.astype("<f4").tobytes() for rows in self.transformer(sentences)]
 
 
-def sentences_around(tokens: Tokens, used: Array) -> tuple[list[list[str]], Array]:
-    """The words of the sentences that hold these tokens, and each token's place among them all."""
-    _, first, place = np.unique(tokens.sentence[used], return_index=True, return_inverse=True)
-    starts, ends = tokens.sentence_start(used[first]), tokens.sentence_end(used[first])
-    rows = offsets_of(ends - starts)[place] + used - starts[place]
-    return tokens.words_between(starts, ends), rows
+def sentences_around(tokens: Tokens, used: Array) -> tuple[Array, Array]:
+    """The numbers of the sentences that hold these tokens, and each token's place among them all."""
+    numbers, place = np.unique(tokens.sentence[used], return_inverse=True)
+    starts, ends = tokens.sentence_bounds[numbers], tokens.sentence_bounds[numbers + 1]
+    return numbers, offsets_of(ends - starts)[place] + used - starts[place]
 
 
 class PipelineTransformer(FrozenEncoder):

@@ -27,10 +27,16 @@ from . import graphs
 from .frozen import sentences_around
 from .pretrained import LOCK, Splitter, Window, import_extra, load_pretrained, word_means
 
-_CASES = 4  # see `_case_of`
+_CASES = 5  # those of `_case_of`, and the last for a mark that touches a word, as in "Inc."
 _CASE_RATE = 8.0  # they start from nothing, so they must learn faster than the rest
 _LEAST_FILL = 0.75  # of the longest window's length, for those that are padded to it
 _PIECES_AT_ONCE = 4096
+_ATTENTION_DROPOUT = {"attention_probs_dropout_prob", "attention_dropout"}
+
+
+class Sentence(NamedTuple):
+    words: tuple[str, ...]
+    cases: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,8 @@ class Pieces:
 
 
 class CasedTransformer(nn.Module):
-    """A transformer whose input also says how each word is capitalised, which many cannot see.
-    The embeddings of its pieces stay as they are, so that unseen words keep their place."""
+    """A transformer whose input also says how each word is capitalised and each mark is spaced, which
+    many cannot see. The embeddings of its pieces stay as they are, so that unseen words keep their place."""
 
     def __init__(self, shape: TransformerShape, length: float) -> None:
         super().__init__()
@@ -130,6 +136,8 @@ class TunedTransformer(Encoder):
         if "T5" in type(model).__name__ or model.config.is_encoder_decoder:
             raise LrfrError(f"'{self.name}' has a decoder. Tune an encoder alone, such as BERT.")
         config = {k: v for k, v in model.config.to_dict().items() if k != "_name_or_path"}
+        # On a CPU this dropout takes a tenth of the time, since it rules out fused attention.
+        config |= dict.fromkeys(config.keys() & _ATTENTION_DROPOUT, 0.0)
         self.shim.build(TransformerShape(json.dumps(config)))
         self.shim.module.transformer.load_state_dict(model.state_dict(), strict=False)
         self._saved = {
@@ -145,11 +153,10 @@ class TunedTransformer(Encoder):
         return self.shim.module
 
     def prepare(self, tokens: Tokens) -> Pieces:
-        bounds = tokens.sentence_bounds[:-1]
-        return self._pieces(tokens.words_between(bounds[:-1], bounds[1:]))
+        return self._pieces(_sentences(tokens, np.arange(tokens.sentence[-1])))
 
-    def _pieces(self, sentences: Sequence[Sequence[str]]) -> Pieces:
-        starts = offsets_of(np.array([len(sentence) for sentence in sentences]))
+    def _pieces(self, sentences: Sequence[Sentence]) -> Pieces:
+        starts = offsets_of(np.array([len(sentence.words) for sentence in sentences]))
         windows = sorted(self._windows(sentences), key=lambda each: -len(each[0].ids))
         groups, counts = [], np.zeros(starts[-1], dtype=np.float32)
         while windows:
@@ -182,28 +189,29 @@ class TunedTransformer(Encoder):
 
     # Prediction
 
-    def _windows(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[Window, Array]]:
+    def _windows(self, sentences: Sequence[Sentence]) -> Iterator[tuple[Window, Array]]:
         """Each window, with the case of each of its pieces."""
         if self._split is None:
             tokenizers = import_extra("tokenizers", "A tuned encoder", "tuned")
             tokenizer = tokenizers.Tokenizer.from_str(self._saved["tokenizer"])
             self._split = Splitter(tokenizer, self._saved["positions"])
-        cases = [np.array([*map(_case_of, sentence), 0]) for sentence in sentences]
-        return ((window, cases[window.sentence][window.read]) for window in self._split(sentences))
+        cases = [np.array([*sentence.cases, 0]) for sentence in sentences]
+        windows = self._split([sentence.words for sentence in sentences])
+        return ((window, cases[window.sentence][window.read]) for window in windows)
 
     def encode(self, tokens: Tokens, used: Array) -> Array:
         """Each sentence is encoded once for all the models that read this batch."""
         if not len(used):
             return np.zeros((0, self.width), dtype=np.float32)
-        sentences, rows = sentences_around(tokens, used)
-        keys = list(map(tuple, sentences))
-        known: dict[tuple, Array] = tokens.once((self.shim.version, self.is_rounded), dict)
+        numbers, rows = sentences_around(tokens, used)
+        keys = _sentences(tokens, numbers)
+        known: dict[Sentence, Array] = tokens.once((self.shim.version, self.is_rounded), dict)
         if missing := [key for key in dict.fromkeys(keys) if key not in known]:
             known.update(zip(missing, self._encode(missing), strict=True))
         return np.concatenate([known[key] for key in keys])[rows]
 
-    def _encode(self, sentences: Sequence[Sequence[str]]) -> list[Array]:
-        sizes = list(map(len, sentences))
+    def _encode(self, sentences: Sequence[Sentence]) -> list[Array]:
+        sizes = [len(sentence.words) for sentence in sentences]
         if self._is_learning:  # an export for each step would cost more than it saves
             vectors = self.shim(self._pieces(sentences), is_train=False)[0].numpy()
             return np.split(vectors, np.cumsum(sizes)[:-1])
@@ -213,7 +221,7 @@ class TunedTransformer(Encoder):
         return word_means(sizes, self.width, read)
 
     def check(self) -> None:
-        self._encode([["a"]])
+        self._encode([Sentence(("a",), (0,))])
 
     @property
     def is_rounded(self) -> bool:
@@ -254,6 +262,15 @@ class TunedTransformer(Encoder):
         self.shim.from_bytes(b"")
         self._split = self._session = None
         self._is_learning = False
+
+
+def _sentences(tokens: Tokens, numbers: Array) -> list[Sentence]:
+    starts, ends = tokens.sentence_bounds[numbers], tokens.sentence_bounds[numbers + 1]
+    touches, sentences = (tokens.touching_marks > 0).tolist(), []
+    for start, words in zip(starts.tolist(), tokens.words_between(starts, ends), strict=True):
+        cases = (_CASES - 1 if touches[at] else _case_of(w) for at, w in enumerate(words, start))
+        sentences.append(Sentence(tuple(words), tuple(cases)))
+    return sentences
 
 
 def _case_of(word: str) -> int:

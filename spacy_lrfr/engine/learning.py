@@ -1,6 +1,6 @@
 """Sizes, trains and calibrates the models that share a reader."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from ..errors import LrfrError
 from ..features.arrays import Array
 from ..features.tokens import Tokens
 from ..tensors.inputs import Batch, size_of
+from .architectures import shim_of
 from .calibration import Calibration, HeldOut, aligned, fit_scale, fit_threshold
 from .encoder import Encoder
 from .index import FeatureCounter
@@ -59,10 +60,16 @@ def _instances(model: TaskModel, tokens: Tokens, examples: list[Example]) -> tup
     return _labelled(model, model.task.propose_for_training(tokens, examples), examples)
 
 
-def build(models: Sequence[TaskModel], examples: Sequence[Example]) -> None:
-    """Give the networks weights for the examples' features. Those that they have are kept."""
+def build(
+    models: Sequence[TaskModel], examples: Sequence[Example], taught: Collection[str] = ()
+) -> None:
+    """Give the networks weights for the examples' features. Those that they have are kept.
+
+    Args:
+        taught: The labels that settled models are to learn.
+    """
     reader = models[0].reader
-    for encoder in reader.encoders.values():
+    for encoder in () if taught else reader.encoders.values():
         encoder.build((tokens for tokens, _ in _read(reader, examples)), models[0].min_count)
     counters, counts = [FeatureCounter(model.index) for model in models], [0] * len(models)
     for tokens, batch in _read(reader, examples):
@@ -79,7 +86,10 @@ def build(models: Sequence[TaskModel], examples: Sequence[Example]) -> None:
                 "widens them."
             )
         counter.extend_index(model.min_count if count >= _FEWEST_TO_COUNT else 1)
-        model.resize()
+        if taught:
+            model.extend(taught)
+        else:
+            model.resize()
 
 
 def log_loss(scores: Array, gold: GoldLabels, margins: Array | float = 0) -> tuple[float, Array]:
@@ -164,7 +174,7 @@ class Trainer:
         """In time, every other batch has the recogniser's mentions in place of the gold ones."""
         self._steps += 1
         settling = (self.reader.encoder or Encoder).settling_steps
-        is_due = self._steps > settling and self._steps % 2 == 0
+        is_due = self._steps > settling and self._steps % 2 == 0 and not self._is_settled
         with_mistakes = self.with_mistakes if is_due else None
         # spaCy copies the predicted Docs for each update, but not the references.
         references = [example.reference for example in examples]
@@ -176,9 +186,8 @@ class Trainer:
         if (False, identity) in self._cache:
             prepared, size = self._cache[False, identity][1], 0
         else:
-            encoder = self.reader.encoder
-            chunks = [c for model in self.models[::-1] for c in _chunks(model, tokens, examples)]
-            prepared = _Prepared(encoder and encoder.prepare(tokens), chunks)
+            chunks = [c for model in self._learners[::-1] for c in _chunks(model, tokens, examples)]
+            prepared = _Prepared(self._encoder_input(tokens), chunks)
             size = size_of((prepared.encoder_input, *(chunk.features for chunk in chunks)))
         if with_mistakes is not None:
             mistaken = _chunks(self.models[0], tokens, with_mistakes(examples))
@@ -190,9 +199,25 @@ class Trainer:
             self._size += size
         return prepared
 
+    @property
+    def _is_settled(self) -> bool:
+        return self.models[0].is_settled
+
+    @property
+    def _learners(self) -> list[TaskModel]:
+        return [m for m in self.models if not m.is_settled or shim_of(m.network).open_cells]
+
+    def _encoder_input(self, tokens: Tokens) -> Any:
+        """A settled model's encoder learns nothing, so its vectors are all that is needed."""
+        if (encoder := self.reader.encoder) is None:
+            return None
+        return Encoder.prepare(encoder, tokens) if self._is_settled else encoder.prepare(tokens)
+
     def _backpropagate(self, prepared: _Prepared) -> float:
         encoded: Tensor | None = None
-        if self.reader.encoder is not None and prepared.chunks:
+        if self._is_settled:
+            encoded = prepared.encoder_input
+        elif self.reader.encoder is not None and prepared.chunks:
             encoded, backprop_encoder = self.reader.encoder.begin_update(prepared.encoder_input)
             encoded.requires_grad_(bool(self.reader.encoder.learnt_width))
         total = 0.0

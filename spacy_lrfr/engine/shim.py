@@ -45,6 +45,7 @@ class TorchShim(Shim):
         self.averaging = averaging
         self.rate = rate
         self.device = get_torch_default_device()
+        self.open_cells: dict[str, Tensor] = {}  # of a parameter, where only some may learn
         self._adopt(None)
 
     @property
@@ -60,6 +61,7 @@ class TorchShim(Shim):
             for name, old in self._model.named_parameters():
                 weights[name].data[tuple(slice(size) for size in old.shape)] = old.data
         self._adopt(module)
+        self.open_cells = {}
 
     def _adopt(self, module: Any) -> None:
         self._model = module and module.to(self.device).eval()
@@ -104,6 +106,8 @@ class TorchShim(Shim):
                 updated = optimizer(key, weights, gradient, lr_scale=self.rate)[0]
                 # In place: a new tensor at each step fragments the heap by gigabytes.
                 parameter.copy_(xp2torch(updated, device=self.device).view_as(parameter))
+                if name in self.open_cells:
+                    parameter.copy_(parameter.where(self.open_cells[name], average))
             parameter.grad = None
             if parameter.requires_grad:
                 average.lerp_(parameter, 1 - kept)

@@ -1,6 +1,6 @@
 """One task with its templates, weights and calibration: it predicts, and says why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +26,8 @@ from .task import MentionScores, Prediction, Task
 from .templates import Templates
 from .word_inputs import WordInputs
 
+_ADDED_RANK = 48
+
 
 class TaskModel:
     """Scores one task's candidates, and explains the scores.
@@ -42,6 +44,7 @@ class TaskModel:
     Attributes:
         given: The calibration for instances whose mentions the caller supplied.
         found: That for mentions which the pipeline found, if it was fitted.
+        is_settled: Whether its calibration and its weights stay, but for those that `extend` adds.
     """
 
     def __init__(
@@ -64,6 +67,7 @@ class TaskModel:
         reads_vectors = network.attrs.get("reads_vectors", True)
         self.index = FeatureIndex(reader.inputs if reads_vectors else WordInputs(), traits)
         self._frozen = Freezer(FrozenScorer.of)
+        self.is_settled = False
         self.uncalibrate()
 
     def reset(self) -> None:
@@ -74,6 +78,8 @@ class TaskModel:
         shim_of(self.network).from_bytes(b"")
 
     def uncalibrate(self) -> None:
+        if self.is_settled:
+            return
         # The margin tilts the scores against "none"; on held-out data, by about a quarter of it.
         offset, threshold = self.task.has_none * self.margin / 4, self.task.default_threshold
         self.given = Calibration(offset=offset, threshold=threshold or 0.0)
@@ -104,8 +110,23 @@ class TaskModel:
         numbers: dict[Any, int] = {}
         return [[numbers.setdefault(part, len(numbers)) for part in parts] for parts in choices]
 
-    def resize(self) -> None:
+    def extend(self, labels: Collection[str]) -> None:
+        """Give these labels weights of their own, which are all that training will change."""
+        shim, choices = shim_of(self.network), self.task.label_parts() or []
+        old = shim.module
+        self.resize(_ADDED_RANK)
+        parts = dict.fromkeys(part for choice in choices for part in choice)
+        names = (part[0] if isinstance(part, tuple) else part for part in parts)
+        numbers = [number for number, name in enumerate(names) if name in labels]
+        shim.open_cells = shim.module.open_for(numbers, old)
+
+    def unsettle(self) -> None:
+        self.is_settled, shim_of(self.network).open_cells = False, {}
+
+    def resize(self, added_rank: int = 0) -> None:
         """Give the network a weight for every label and feature that is known by now."""
+        if self.is_trained:
+            added_rank += shim_of(self.network).module.shape.added_rank
         index, encoder = self.index, self.reader.encoder
         properties = {parts: len(table) for parts, table in index.properties.items()}
         fixed, learnt = index.inputs.width, 0
@@ -113,7 +134,7 @@ class TaskModel:
             learnt = encoder.learnt_width
             if index.inputs is self.reader.inputs:
                 fixed += encoder.width - learnt
-        sizes = fixed, len(index.traits), len(index.words), learnt
+        sizes = fixed, len(index.traits), len(index.words), learnt, added_rank
         self.network.initialize(Y=Shape(self.choice_parts(), properties, *sizes))
 
     # Features

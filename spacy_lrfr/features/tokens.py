@@ -145,7 +145,7 @@ class Tokens:
         return self._spelling[1]
 
     @lazy
-    def _touching_marks(self) -> Array:
+    def touching_marks(self) -> Array:
         """For punctuation, the number in `_SIDES` of those on which it touches a neighbour.
 
         Many corpora write "Rome , Texas.", where a mark that touches is part of its word. In
@@ -200,7 +200,7 @@ class Tokens:
 
     def attached_mark(self, name: str, tokens: Array) -> Property:
         """Punctuation that touches a neighbour, and on which side: a hyphen is not a dash."""
-        sides = self._touching_marks[tokens]
+        sides = self.touching_marks[tokens]
         marks = Property.of(name, self.orth[tokens] * (sides > 0), self.strings)
         return marks & Property.of("touching {}", sides, _SIDES)
 

@@ -22,6 +22,7 @@ from ..engine.task_model import TaskModel
 from ..errors import LrfrError
 from ..features.arrays import Array
 from ..records.explanations import Explanation
+from ..records.spans import mentions_of
 from ..tasks.blocks import adam
 from ..tasks.interfaces import Annotations, Pending, TaskSpec
 from . import state, storage
@@ -226,6 +227,8 @@ class TensorPipe(TrainablePipe):
         """Let go of all that was kept for the run."""
         self._base = None
         self._trainer = self._new_trainer()
+        for model in self._models:
+            model.unsettle()
         self.task_model.reader.set_training(False)
         for encoder in self.encoders:
             encoder.end_training()
@@ -252,6 +255,7 @@ class TensorPipe(TrainablePipe):
         clusters: str | None = None,
         cluster_prefix: int | None = None,
         resume: str | None = None,
+        only_labels: list[str] | None = None,
     ) -> None:
         """Size the model from the examples.
 
@@ -264,10 +268,14 @@ class TensorPipe(TrainablePipe):
             cluster_prefix: How many bits of a path to use.
             resume: The folder of a saved component to go on from. It keeps its vectors and
                 lexicons, and gains weights for whatever is new in the examples.
+            only_labels: With `resume`, the labels and types of mention to learn. They get weights
+                of their own, and all the others stay as they are.
         """
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         examples = _parsed([eg for eg in get_examples() if len(eg.predicted)], nlp, self.name)
         models, self._trainer = self._models, self._new_trainer()
+        for model in models:
+            model.unsettle()
         if resume is not None:
             self.from_disk(resume)
             self.task_model.require_trained()
@@ -276,14 +284,22 @@ class TensorPipe(TrainablePipe):
                 model.reset()
         for label in (label for label in self._added_labels if label not in self.labels):
             self.task.add_label(label)
+        taught = set(only_labels or ()) if resume is not None else set()
+        if taught:
+            for model in models:
+                model.is_settled = True
+            models = [m for m in models if m is self.task_model or taught & _types_in(examples)]
         for model in models:
             model.uncalibrate()
+            known = set(model.task.labels)
             if not model.task.learn_inventory(examples):
                 raise LrfrError(
                     f"There is nothing for '{self.name}' to learn: no reference Doc has any "
                     f"{model.task.gold_name}. A DocBin keeps them only if it is written with "
                     "store_user_data=True, and a reader's gold_preproc or max_length erases them."
                 )
+            if taught:
+                model.task.inventory.added += sorted(set(model.task.labels) - known)
         with self._training():
             if resume is None:
                 ngrams = self.task_model.templates.ngrams
@@ -298,7 +314,7 @@ class TensorPipe(TrainablePipe):
                 self.task_model.reader.reset([eg.predicted for eg in examples], resources)
                 for model in models:
                     model.task.source = self.task.source
-            learning.build(models, examples)
+            learning.build(models, examples, taught)
 
     def update(
         self,
@@ -348,13 +364,14 @@ class TensorPipe(TrainablePipe):
         self.task_model.require_trained()
         examples = list(examples)
         with self._training():
-            for model in self._models:
+            for model in (model for model in self._models if not model.is_settled):
                 learning.calibrate(model, examples)
 
     def calibrate_found(self, examples: Sequence[Example]) -> None:
         """The same for examples whose predicted Docs hold the mentions that a pipeline found."""
         with self._training():
-            learning.calibrate_found(self.task_model, examples)
+            if not self.task_model.is_settled:
+                learning.calibrate_found(self.task_model, examples)
 
     # Saving. `exclude` names parts: those of `storage.PARTS`.
 
@@ -372,6 +389,10 @@ class TensorPipe(TrainablePipe):
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "TensorPipe":
         state.from_parts(self.spec.name, self._models, storage.from_disk(Path(path)), set(exclude))
         return self
+
+
+def _types_in(examples: list[Example]) -> set[str]:
+    return {span.label_ for example in examples for span in mentions_of(example.reference)}
 
 
 def _parsed(examples: list[Example], nlp: Language | None, name: str) -> list[Example]:

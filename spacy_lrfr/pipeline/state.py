@@ -144,7 +144,8 @@ def _restore(model: TaskModel, learnt: Mapping[str, Any], source: Any, has_weigh
         model.found = learnt["found"] and Calibration(**learnt["found"])
     if has_weights and model.is_trained:
         # A cfg of format 1 has no checksum, so it is at least held against the weights.
-        is_whole = set(learnt["inventory"]) == {field.name for field in fields(task.inventory)}
+        lacking = {field.name for field in fields(task.inventory)} - set(learnt["inventory"])
+        is_whole = lacking <= {"added"}  # which formats 1 and 2 did not have
         fits = model.choice_parts() == shim_of(model.network).module.shape.choices
         if not (is_whole and fits and learnt["given"] and source):
             raise ValueError("The labels are not those of the weights.")

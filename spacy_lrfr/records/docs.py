@@ -48,7 +48,7 @@ DENIAL = "not:"  # in a teacher's non-relation, it precedes the label that came 
 AGREEMENT = "agreement with the teacher"  # what a score against its labels is called
 # Keys of a document's meta.
 LABELLED_BY = "model_labelled_by"  # the teacher's name
-UNJUDGED = "lrfr_unjudged"  # labels that may hold of the pairs that have no relation
+UNJUDGED = "lrfr_unjudged"  # labels that may hold of any pair, besides those that are marked
 ONLY_NAMES = "lrfr_only_names"  # true where no mention is marked but those of the listed pairs
 
 

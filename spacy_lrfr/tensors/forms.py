@@ -96,6 +96,7 @@ class CP(Form):
 
     def __init__(self, sizes: Sizes, *, rank: int) -> None:
         super().__init__()
+        rank += sizes.added_rank
         self.properties = View(sizes.properties, rank, scale=PROPERTY_SCALE, identity=False)
         self.words = nn.ModuleList(
             WordView(sizes.width, sizes.traits, rank, scale=WORD_SCALE, identity=False)

@@ -100,6 +100,7 @@ class Sizes:
     parts: int  # lexical parts
     width: int  # of a word vector
     traits: int = 0
+    added_rank: int = 0  # of a CP tensor with words, beyond the rank that it was made with
 
 
 def moved(value: Any, device: torch.device) -> Any:

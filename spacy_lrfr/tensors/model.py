@@ -23,6 +23,7 @@ class Shape:
     traits: int
     words: int  # rows of the model's own word table
     layer_width: int = 0  # of the encoder's vectors that are learnt
+    added_rank: int = 0  # for labels that were taught later
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class TensorSum(nn.Module):
         makers = (settings.word_free, settings.unigrams, settings.ngrams)
         self.tensors = nn.ModuleDict(
             {
-                str(parts): makers[min(parts, 2)](Sizes(labels, count, parts, width, shape.traits))
+                str(parts): makers[min(parts, 2)](
+                    Sizes(labels, count, parts, width, shape.traits, shape.added_rank)
+                )
                 for parts, count in sorted(shape.properties.items())
             }
         )
@@ -101,6 +104,25 @@ class TensorSum(nn.Module):
         if not self.training:
             return tokens
         return tokens.dropout(self.settings.vector_dropout, self.settings.trait_dropout)
+
+    @torch.no_grad()
+    def open_for(self, labels: list[int], old: "TensorSum") -> dict[str, Tensor]:
+        """Make the cells that `old` lacked change no score, and say which may learn: for each
+        parameter, a mask. Those cells reach the scores of these label parts alone."""
+        added, before, masks = self.shape.added_rank - old.shape.added_rank, old.state_dict(), {}
+        for name, weights in self.named_parameters():
+            is_new, mask = (torch.full_like(weights, x, dtype=torch.bool) for x in (True, False))
+            if name in before:
+                is_new[tuple(map(slice, before[name].shape))] = False
+            if name.endswith(".core"):
+                mask[..., labels] = True
+            elif name.endswith(".labels.weight"):
+                mask[labels] = is_new[labels]
+            elif name != "table":  # the added rank starts at random, as any other did
+                mask[:, -added:], is_new[:, -added:] = True, False
+            if weights.requires_grad:
+                weights[is_new], masks[name] = 0, mask
+        return masks
 
     @torch.no_grad()
     def add_penalty_gradient(self) -> None:

@@ -53,6 +53,8 @@ def finish(component: TensorPipe, dataset: Dataset, scores: Mapping[str, Any]) -
     """
     nlp, task, mode = dataset.nlp, dataset.task, dataset.options.mentions
     record = _describe(nlp)
+    if dataset.extension is not None:  # its mentions, its calibration and its dev scores stay
+        return
     record["dev"][task.name] = dict(scores)
     if dataset.is_taught:
         record["dev"][task.name]["agreement"] = True
@@ -131,6 +133,8 @@ def _record_mention_scores(nlp: Language, scores: Mapping[str, Any]) -> None:
 
 def describe_scores(dataset: Dataset) -> str:
     """The dev score that a finished pipeline's user will get, in words."""
+    if dataset.extension is not None:
+        return dataset.extension.report()
     task, scores = dataset.task, dataset.nlp.meta["lrfr"]["dev"]
     line = f"{task.name} {100 * scores[task.name].get(task.annotations.metric, 0):.1f}"
     if not (task.includes and dataset.from_raw_text):

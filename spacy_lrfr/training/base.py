@@ -51,20 +51,20 @@ def load_base(pipeline: str | Path | Language) -> Language:
 
 
 def trim_base(nlp: Language, preset: str, task: TaskSpec) -> None:
-    """Take out what a preset does without. The tokenizer, rules and our own components stay.
+    """Take out what a preset does without. The tokenizer, rules and our own components stay, and
+    so does a parser that one of those needs.
 
     nlp: the base pipeline.
     preset: the preset's name.
     task: that of the component which is to be trained, and so replaced.
     """
-    if not keeps_parser(task, preset):
-        for component in components_of(nlp):
-            is_replaced = component.spec.factory in (task.factory, RECOGNISER.factory)
-            if nlp.get_pipe_config(component.name).get("require_parse") and not is_replaced:
-                raise LrfrError(
-                    f"--preset {preset} removes the parser, which '{component.name}' of the base "
-                    "pipeline needs. Name another with --pipeline."
-                )
+    readers = [
+        step.name
+        for step in components_of(nlp)
+        if step.spec.factory not in (task.factory, RECOGNISER.factory)
+        and nlp.get_pipe_config(step.name).get("require_parse")
+    ]
+    if not (keeps_parser(task, preset) or readers):
         for name in nlp.component_names:
             kind = nlp.get_pipe_meta(name).factory
             if kind not in _RULES and not kind.startswith("lrfr_"):

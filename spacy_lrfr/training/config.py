@@ -163,6 +163,11 @@ def _config(dataset: Dataset, saved: Saved | None) -> Config:
             "resume": options.resume and _path(Path(options.resume, name)),
         }
     }
+    if (extension := dataset.extension) is not None:
+        config["training"] |= presets.extending_block()
+        taught = sorted(extension.labels | extension.new_types)
+        config["initialize"]["components"][name]["only_labels"] = taught
+        component["label_types"] = extension.label_types() | component["label_types"]
     config["data"] = _data_block(options)
     config["corpora"] = {
         part: {"@readers": "spacy_lrfr.Corpus.v2", "part": part} for part in ("train", "dev")
@@ -187,6 +192,8 @@ def _component_block(dataset: Dataset, saved: Saved | None) -> Block:
             )
         recogniser = options.mentions == "train"
         block = presets.component_block(task, options.preset, encoder, recogniser=recogniser)
+        if "reads_parse" in (templates := block["templates"]["preset"]):
+            templates["reads_parse"] = assigns(dataset.nlp, "token.dep")
     is_text = any(document.tuple_parts is None for document in corpus.documents)
     if block["require_parse"] and is_text and not assigns(dataset.nlp, "token.dep"):
         block["require_parse"] = False

@@ -13,13 +13,14 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..corpora import Corpus, to_doc
+from ..corpora.report import Report
 from ..errors import LrfrError, LrfrWarning
 from ..features.layout import plain_text
 from ..features.sentences import ENDS_SENTENCE
 from ..features.tokens import Tokens
 from ..pipeline.component import TensorPipe
 from ..pipeline.layout import add_layout
-from ..pipeline.lookup import assigns
+from ..pipeline.lookup import assigns, components_of
 from ..records.docs import is_taught, unjudged_labels
 from ..records.documents import Extent
 from ..records.extensions import stored_within
@@ -29,6 +30,7 @@ from ..tasks.interfaces import TaskSpec
 from ..tasks.mention.gold import is_complete
 from . import mentions
 from .base import examples_of, load_base, trim_base
+from .extending import Extension
 from .options import Options
 from .presets import OWN_TRANSFORMER
 
@@ -67,6 +69,12 @@ class Dataset:
         self.has_only_names = has_mentions and mentions.has_only_names(corpora[0])
         if self.has_only_names:
             corpora = mentions.with_unlisted_pairs(corpora, options)
+        self.extension = _extension(options, nlp, corpora[0])
+        if self.extension is not None:
+            self.has_only_names = False
+            parts = [self.extension.documents]
+            parts += [self.extension.completed(corpus.documents) for corpus in corpora[1:]]
+            corpora = [replace(c, documents=part) for c, part in zip(corpora, parts, strict=True)]
         self.corpora = corpora
         self.golds = [
             golds_for(self.task, corpus, nlp, title, raw_tokens=self.from_raw_text)
@@ -88,6 +96,8 @@ class Dataset:
         train = self._examples(self.golds[0])
         if len(self.golds) > 1:
             dev = self._examples(self.golds[1])
+        elif self.extension is not None:  # nothing is calibrated, and every example counts
+            return Split(train, train, held_out=False)
         else:
             train, dev = _hold_out(train, self.task, self.options.seed)
         if not dev:
@@ -103,6 +113,10 @@ class Dataset:
     def train(self) -> list[Example]:
         """What the model learns from: the training Examples, and variants of them."""
         examples = self.split.train
+        if self.extension is not None:
+            more = self.extension.additions(self.options.seed)
+            corpus = replace(self.corpora[0], documents=more, report=Report())
+            return cut_long([*examples, *self._examples(gold_docs(corpus, self.nlp, raw_tokens=True))])
         if self.from_raw_text:
             golds = [example.reference for example in examples]
             examples = [*examples, *self._examples(run_ons(golds, self.options.seed))]
@@ -144,6 +158,20 @@ class Dataset:
             # Or the saved recogniser would learn to drop its types.
             return mentions.as_recognised(examples, self.nlp)
         return examples
+
+
+def _extension(options: Options, nlp: Language, corpus: Corpus) -> Extension | None:
+    """Set if the run teaches a saved model only some of the labels that it will have."""
+    if options.resume is None or options.preset == "paper":
+        return None
+    task = task_named(options.task)
+    saved = next((step for step in components_of(nlp) if step.spec is task), None)
+    if saved is None or not task.includes or options.mentions == "train" and not saved.recogniser:
+        return None
+    labels = {link.label for document in corpus.documents for link in document.relations}
+    if not labels or labels.issuperset(saved.labels):
+        return None
+    return Extension(nlp, saved, corpus.documents)
 
 
 def _parts(options: Options) -> dict[str, Any]:

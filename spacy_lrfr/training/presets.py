@@ -18,6 +18,7 @@ _SCHEDULE = {"max_steps": 1000, "eval_frequency": 200, "patience": 400}
 # A learnt layer goes on improving for longer than a small dev set can show.
 _LAYER_SCHEDULE = {"max_steps": 1500, "eval_frequency": 500, "patience": 0}
 _TUNING = {"rate": 0.1, "length": 4.0}
+_TUNED_DROPOUT = {"vector_dropout": 0.1, "trait_dropout": 0.0, "feature_dropout": 0.1}
 _TUNING_BATCH = 250  # words
 _FEWEST_BATCHES, _USUAL_BATCHES, _FEWEST_STEPS = 10, 110, 400
 
@@ -45,7 +46,7 @@ class Preset:
 PRESETS = {
     "light": Preset("fast", keeps_parser=False),
     "fast": Preset("fast"),
-    "tuned": Preset("fast", ENGLISH_ENCODER, keeps_parser=False, keeps_vectors=False, tunes=True),
+    "tuned": Preset("tuned", ENGLISH_ENCODER, keeps_parser=False, keeps_vectors=False, tunes=True),
     "accurate": Preset("accurate", encoder="FacebookAI/roberta-base"),
     "paper": Preset("paper", adagrad=True),
 }
@@ -108,7 +109,7 @@ def _over_tuned_encoder(block: Block, encoder: str) -> Block:
     block["traits"] = [trait for trait in block["traits"] if trait in _PARSER_TRAITS]
     block["model"] |= {"unigrams": cp(192), "ngrams": cp(128)}
     for each in filter(None, (block, block.get("recogniser"))):
-        each["model"] |= {"reads_vectors": False, "vector_dropout": 0.1, "averaging": 0.0}
+        each["model"] |= {"reads_vectors": False, "averaging": 0.0, **_TUNED_DROPOUT}
         # A table that learnt as quickly as usual would fit the data before the encoder could.
         if "scale" in (table := each["model"]["word_free"]):
             table["scale"] = round(table["scale"] / 7, 2)
@@ -116,9 +117,9 @@ def _over_tuned_encoder(block: Block, encoder: str) -> Block:
 
 
 def _tuning_schedule(words: int) -> Block:
-    """Eight passes over a usual corpus, more over a tiny one, and fewer over a huge one."""
+    """Ten passes over a usual corpus, more over a tiny one, and fewer over a huge one."""
     batches = max(round(words / _TUNING_BATCH), _FEWEST_BATCHES)
-    steps = max(8 * min(batches, math.isqrt(batches * _USUAL_BATCHES)), batches, _FEWEST_STEPS)
+    steps = max(10 * min(batches, math.isqrt(batches * _USUAL_BATCHES)), batches, _FEWEST_STEPS)
     rate = {
         "@schedules": "spacy_lrfr.RiseAndFall.v1",
         "peak": 0.002,
@@ -161,6 +162,15 @@ def training_block(task: TaskSpec, name: str, component: Block, words: int) -> B
         **(_LAYER_SCHEDULE if component.get("layer") else _SCHEDULE),
     }
     return copy.deepcopy(block)
+
+
+def extending_block() -> Block:
+    """The same for a run that teaches a saved model a few labels, whatever its preset."""
+    return {
+        "optimizer": {"@optimizers": "Adam.v1", **adam(0.1)},
+        "batcher": {"@batchers": "spacy_lrfr.FixedBatches.v1", "batches": 50},
+        **{"max_steps": 400, "eval_frequency": 400, "patience": 0},
+    }
 
 
 def preset_of(task: TaskSpec, component: Block) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from catalogue import RegistryError
 from confection import ConfigValidationError
 from spacy.language import Language
@@ -37,6 +38,7 @@ from .options import Options
 Scores = dict[str, Any]
 
 _ROUNDING_LOSS = 0.005  # of the dev score, from which an encoder keeps its full precision
+_PARTS = 10
 _LOOP_SETTINGS = (
     "dropout",
     "eval_frequency",
@@ -181,27 +183,47 @@ def _train_to_best(
 
 def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
     """Settle a trained component's precision, and calibrate it. Returns its new dev scores."""
-    scores = calibrate(component, dataset)
-    if scores and (rounded := [encoder for encoder in component.encoders if encoder.is_rounded]):
-        checkpoint, metric = component.to_bytes(), dataset.task.annotations.metric
+    if not dataset.split.held_out:
+        return {}
+    predicted = _calibrated(component, dataset)
+    rounded = [encoder for encoder in component.encoders if encoder.is_rounded]
+    if rounded and dataset.extension is None:
+        checkpoint = component.to_bytes()
         for encoder in rounded:
             encoder.use_full_precision()
-        exact = calibrate(component, dataset)
-        if (loss := exact[metric] - scores[metric]) >= _ROUNDING_LOSS:
+        exact = _calibrated(component, dataset)
+        loss, error = _gain(component, exact, predicted)
+        if loss - error >= _ROUNDING_LOSS:
             logger.info(f"8 bits cost {100 * loss:.1f} on dev, so the encoder keeps 32.")
-            return exact
+            return component.score(exact)
         component.from_bytes(checkpoint)
-    return scores
+    return component.score(predicted)
+
+
+def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tuple[float, float]:
+    """How much better one prediction of dev scores than another, and the jackknife's standard error
+    of that. On a few hundred sentences, chance alone moves the score by half a point."""
+
+    def without(part: int) -> float:
+        kept = ([eg for n, eg in enumerate(each) if n % _PARTS != part] for each in (one, other))
+        first, second = (component.score(each)[component.annotations.metric] for each in kept)
+        return first - second
+
+    if len(one) < 2 * _PARTS:
+        return without(-1), 0.0
+    return without(-1), float(np.std([without(part) for part in range(_PARTS)])) * (_PARTS - 1) ** 0.5
 
 
 def calibrate(component: TensorPipe, dataset: Dataset) -> Scores:
     """Fit a component's probabilities to dev, if any was held out. Returns its new dev scores."""
-    if not dataset.split.held_out:
-        return {}
+    return component.score(_calibrated(component, dataset)) if dataset.split.held_out else {}
+
+
+def _calibrated(component: TensorPipe, dataset: Dataset) -> list[Example]:
     examples = dataset.dev_for(component)
     component.calibrate(examples)
     docs = component.pipe(example.predicted for example in examples)
-    return component.score(map(Example, docs, (example.reference for example in examples)))
+    return list(map(Example, docs, (example.reference for example in examples)))
 
 
 @contextmanager

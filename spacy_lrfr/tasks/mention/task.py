@@ -34,6 +34,7 @@ class MentionInventory:
     never_first: list[str] = field(default_factory=list)
     never_last: list[str] = field(default_factory=list)
     trusts_partial: bool = False  # whether partly annotated text must show what is no mention
+    added: list[str] = field(default_factory=list)  # types that were taught later, on their own
 
 
 @dataclass(eq=False)
@@ -123,8 +124,10 @@ class MentionTask(Task[Spans, MentionInventory]):
         self.inventory.types.append(label)
 
     def label_parts(self) -> list[list[Any]]:
-        """All types share a part, which learns what any mention looks like."""
-        return [[None], *([True, name] for name in self.inventory.types)]
+        """All types share a part, which learns what any mention looks like. An added type
+        starts from "none" instead."""
+        known = self.inventory
+        return [[None], *([None if name in known.added else True, name] for name in known.types)]
 
     def learn_inventory(self, examples: Sequence[Example]) -> int:
         known, golds = self.inventory, [example.reference for example in examples]

@@ -7,6 +7,7 @@ first being the empty set, so one pair can carry two labels.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class RelationInventory:
     symmetric: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=lambda: [""])  # of mentions; "" is untyped
     untyped: bool = False  # whether training had untyped mentions
+    added: list[str] = field(default_factory=list)  # labels that were taught later, on their own
 
     def __post_init__(self) -> None:
         self.choices = [tuple((label, way) for label, way in choice) for choice in self.choices]
@@ -121,13 +123,20 @@ def gold_labels_for(pairs: Pairs, golds: Sequence[Marked], known: RelationInvent
     unjudged = [unjudged_labels(gold.doc) for gold in golds]
     if not any(unjudged):
         return GoldLabels(distribution, weight)
-    competes = {
-        labels: [labels.isdisjoint(label for label, _ in choice) for choice in known.choices]
-        for labels in set(unjudged)
-    }
-    mask = np.array([competes[labels] for labels in unjudged])[owners]
-    mask |= distribution[:, :1] < 1  # a related pair's labels are all that it has
-    return GoldLabels(distribution, weight, mask)
+    competes = {labels: _competing(tuple(known.choices), labels) for labels in set(unjudged)}
+    mask = np.array([competes[labels] for labels in unjudged])[owners, distribution.argmax(1)]
+    return GoldLabels(distribution, weight, mask | (distribution > 0))
+
+
+@lru_cache(maxsize=4096)
+def _competing(choices: tuple[Choice, ...], unjudged: frozenset[str]) -> Array:
+    """(right choice, choice): all but those that add a label which nobody looked for."""
+
+    def may_be_right(gold: set[Part], choice: set[Part]) -> bool:
+        return gold < choice and any(label in unjudged for label, _ in choice - gold)
+
+    sets = list(map(set, choices))
+    return ~np.array([[may_be_right(gold, choice) for choice in sets] for gold in sets])
 
 
 def _opinions(

@@ -28,13 +28,14 @@ def _parsed_leaders(pairs: Pairs) -> Array:
     return leaders
 
 
-def _unparsed_leaders(mentions: Mentions) -> Array:
+def _written_leaders(mentions: Mentions, among: Array | bool = True) -> Array:
+    """By the separators alone. `among` says which mentions, from the second on, may follow."""
     tokens, ends, starts = mentions.tokens, mentions.ends[:-1], mentions.starts[1:]
     separates = tokens.among(tokens.lower, _SEPARATORS)
     follows = (starts > ends) & (starts - ends <= 2) & separates[ends] & separates[starts - 1]
     follows &= mentions.kinds[1:] == mentions.kinds[:-1]
     follows &= tokens.sentence[starts] == tokens.sentence[ends - 1]
-    follows &= tokens.dep[starts] == 0
+    follows &= among
     return np.maximum.accumulate(np.arange(len(mentions)) * np.append(False, ~follows))
 
 
@@ -44,11 +45,19 @@ def _lists(pairs: Pairs) -> tuple[Array, Array] | None:
     mentions, numbers = pairs.mentions, np.arange(len(pairs.mentions))
     leaders = _parsed_leaders(pairs)
     if not pairs.tokens.dep[mentions.heads].all():
-        leaders = np.minimum(leaders, _unparsed_leaders(mentions))
+        is_unparsed = pairs.tokens.dep[mentions.starts[1:]] == 0
+        leaders = np.minimum(leaders, _written_leaders(mentions, is_unparsed))
     if (leaders == numbers).all():
         return None
     runs = np.append(0, (leaders[1:] != leaders[:-1]).cumsum())
     return leaders, runs.searchsorted(runs, side="right") - 1
+
+
+def places_in_lists(pairs: Pairs) -> list[tuple[Array, Array]]:
+    """For either side, each mention's number in its list as it is written, and that list's size."""
+    leaders = pairs.mentions.once("written lists", lambda: _written_leaders(pairs.mentions))
+    sizes = np.bincount(leaders)[leaders]
+    return [(side - leaders[side], sizes[side]) for side in (pairs.first, pairs.second)]
 
 
 def as_first_members(pairs: Pairs) -> Pairs:

@@ -24,7 +24,7 @@ from .candidates import Mentions, SentencePairs
 from .evaluation import RelationAnnotations, score_relations
 from .hedges import Hedges
 from .task import RelationTask
-from .templates import fast, fast_with_lists, paper
+from .templates import fast, fast_with_lists, paper, tuned
 
 _MODEL = blocks.tensor_sum(full_rank(scale=0.3), cp(96), cp(32), **blocks.REGULARISED)
 # Released pipelines have no `grammar`, and were trained with these arcs alone.
@@ -54,6 +54,11 @@ PRESETS = Presets(
     weight_decay=1.0,
     changes={
         "fast": _GRAMMAR,
+        "tuned": {
+            **_GRAMMAR,
+            "templates": {"preset": misc("TunedRelationTemplates", reads_parse=False)},
+            "margin": 1.0,
+        },
         "accurate": _GRAMMAR | blocks.for_encoder(_MODEL),
         "paper": blocks.as_in_paper(
             "PaperRelationTemplates",
@@ -75,6 +80,14 @@ def fast_templates() -> Callable:
 @registry.misc("spacy_lrfr.FastRelationTemplates.v2")
 def hedged_templates(cues: dict[str, list[str]] | None = None) -> Callable:
     return Registered("FastRelationTemplates.v2", partial(fast_with_lists, Hedges(cues)))
+
+
+@registry.misc("spacy_lrfr.TunedRelationTemplates.v1")
+def tuned_templates(
+    cues: dict[str, list[str]] | None = None, reads_parse: bool = False
+) -> Callable:
+    templates = partial(tuned, Hedges(cues), reads_parse=reads_parse)
+    return Registered("TunedRelationTemplates.v1", templates)
 
 
 @registry.misc("spacy_lrfr.PaperRelationTemplates.v1")

@@ -242,10 +242,13 @@ class RelationTask(Task[Pairs, RelationInventory]):
     def label_parts(self) -> list[list[Hashable]]:
         if not self.factor_labels:
             return [[choice] for choice in self.inventory.choices]
-        return [
-            [*choice, *dict.fromkeys(label for label, _ in choice)] if choice else [None]
-            for choice in self.inventory.choices
-        ]
+        parts: list[list[Hashable]] = []
+        for choice in self.inventory.choices:
+            labels = dict.fromkeys(label for label, _ in choice)
+            # An added label's score is what it adds to the choice without it, be that "none".
+            none = [None] if labels.keys() <= set(self.inventory.added) else []
+            parts.append([*none, *choice, *labels])
+        return parts
 
     # Decisions
 

@@ -13,7 +13,7 @@ from ...features.paths import SIDES
 from ...features.products import Product, Property, Words, bucket
 from .candidates import Pairs
 from .hedges import Hedges
-from .lists import as_first_members
+from .lists import as_first_members, places_in_lists
 
 _SHORT_GAP = 4
 _FIRST_IS = ["", "first opens one", "first closes one", "first is inside one"]
@@ -28,6 +28,44 @@ def fast_with_lists(hedges: Hedges, pairs: Pairs) -> Iterator[Product]:
     listed = as_first_members(pairs)
     yield from hedges(listed, _words_and_structure(pairs, listed))
     yield _members(pairs, listed)
+
+
+def tuned(hedges: Hedges, pairs: Pairs, *, reads_parse: bool) -> Iterator[Product]:
+    """For a fine-tuned encoder, whose vectors say much of what `fast` has to spell out."""
+    listed = as_first_members(pairs)
+    evidence = [*_encoded_words(pairs, listed), _other_mentions(listed)]
+    if reads_parse:
+        evidence += [*_path_words(listed), *_structure(listed)]
+    yield from hedges(listed, evidence)
+    yield _members(pairs, listed)
+    yield _parallel_lists(pairs, listed)
+
+
+def _encoded_words(pairs: Pairs, placed: Pairs) -> Iterator[Product]:
+    tokens, types = pairs.tokens, pairs.both_types
+    first, second = (Words.between(pairs.starts[n], pairs.ends[n]).damped(1) for n in (0, 1))
+    between, gap = placed.between.damped(), bucket("{} words between", placed.between.sizes)
+    facts = [pairs.always, types, gap]
+    yield Product("first mention", facts, [first])
+    yield Product("second mention", facts, [second])
+    yield Product("between", facts, [between])
+    yield Product("after first", facts, [Words.at(tokens.beside(placed.ends[0] - 1, 1))])
+    yield Product("before second", facts, [Words.at(tokens.beside(placed.starts[1], -1))])
+    yield Product("both mentions", facts, [first, second])
+    yield Product("first mention and between", facts, [first, between])
+    yield Product("between and second mention", facts, [between, second])
+    others = bucket("{} mentions between", placed.second - placed.first - 1)
+    yield Product("order", [types, gap, gap & types, others, others & types])
+
+
+def _parallel_lists(pairs: Pairs, listed: Pairs) -> Product:
+    """A word after two lists, such as "respectively", may pair their members off."""
+    (first, first_size), (second, second_size) = places_in_lists(pairs)
+    rows = ((first_size > 1) & (first_size == second_size)).nonzero()[0]
+    ends = listed.ends[1][rows]
+    after = Words.between(ends, np.minimum(ends + 2, pairs.tokens.sentence_end(ends - 1)))
+    alike = Property.of("same place in their lists:", (first == second)[rows])
+    return Product("after two lists", [alike], [after], owners=rows)
 
 
 def _words_and_structure(pairs: Pairs, placed: Pairs) -> Iterator[Product]:
