@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
 INSTALL := $(RUN) -m pip install --no-compile --constraint constraints.txt --editable
-TEST_EXTRAS := dev,documents,lexicons,vectors,tuned,accurate,int8,excel,bioc,dask,benchmarks
+TEST_EXTRAS := dev,documents,lexicons,vectors,tuned,llm,int8,excel,bioc,dask,benchmarks
 NLTK_CORPORA := wordnet verbnet abc gutenberg reuters movie_reviews state_union inaugural \
 	webtext europarl_raw
 

@@ -16,6 +16,7 @@ EXTRAS = {
     "accurate": TUNED,
     "general": [*TUNED, "spacy-curated-transformers>=0.2.2,<1"],  # to build that pipeline
     "teacher": TRANSFORMERS,
+    "llm": ["openai>=1.45"],
     "excel": ["openpyxl>=3.1", "defusedxml>=0.7"],
     "documents": ["pypdfium2>=5.0", "mammoth>=1.11"],
     "bioc": ["bioc>=2.1"],
@@ -43,7 +44,9 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["spacy_lrfr*"]),
-    package_data={"spacy_lrfr": ["py.typed", "**/*.cfg", "**/*.jsonl", "**/*.css", "**/*.js", "**/*.html"]},
+    package_data={
+        "spacy_lrfr": ["py.typed", "**/*.cfg", "**/*.jsonl", "**/*.css", "**/*.js", "**/*.html"]
+    },
     install_requires=[
         "spacy>=3.8.2,<3.9",
         "torch>=2.4,<3",

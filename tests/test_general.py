@@ -1,8 +1,9 @@
 """The recipe of the general pipeline, on invented rows."""
 
 import importlib
+import random
+import re
 from pathlib import Path
-from unittest.mock import MagicMock
 
 import pytest
 import spacy
@@ -12,26 +13,43 @@ from spacy_lrfr import LrfrError
 from spacy_lrfr.corpora import read_corpus
 from spacy_lrfr.records.docs import UNJUDGED
 from spacy_lrfr.records.documents import Mention
+from spacy_lrfr.training.extending import NEWS
 
 ROOT = Path(__file__).parents[1]
-NEWS = ROOT / "assets" / "general" / "news.jsonl"
 
 
 @pytest.fixture
-def freda(monkeypatch):
+def recipe(monkeypatch):
+    """Its modules, with a teacher that knows a few names."""
     monkeypatch.syspath_prepend(ROOT / "project")
-    return importlib.import_module("general.freda")
+    importlib.import_module("general.build")
+    general = importlib.import_module("general")
+    types = {"Ada Quill": "PERSON", "Leeds": "GPE", "Halvex": "ORG", "Pellam": "PERSON"}
+
+    def mentions_in(texts):
+        return {
+            text: sorted(Mention(*place(text, n), kind) for n, kind in types.items() if n in text)
+            for text in texts
+        }
+
+    monkeypatch.setattr(general.teachers, "mentions_in", mentions_in)
+    return general
 
 
-def converted(freda, text, entities, fact, label, found):
-    """`entities` lists each one's mentions, and `found` gives the NER's types."""
+@pytest.fixture
+def freda(recipe):
+    return recipe.freda
 
-    def place(name):
-        return text.index(name), text.index(name) + len(name)
 
-    row = freda.Row(text, [list(map(place, names)) for names in entities], {fact} - {None}, True)
-    mentions = sorted(Mention(*place(name), kind) for name, kind in found.items())
-    return freda._document(row, mentions, label, True)
+def place(text, name):
+    return text.index(name), text.index(name) + len(name)
+
+
+def converted(recipe, text, entities, label, holds=True):
+    """`entities` lists each one's mentions, and the label was judged between the first two."""
+    places = [[place(text, name) for name in names] for names in entities]
+    sentence = recipe.judged.Sentence(text, places, {(0, label, 1)} if holds else set(), {label})
+    return next(recipe.judged.documents([sentence]))
 
 
 def triples(document, links):
@@ -41,39 +59,68 @@ def triples(document, links):
     return [(text(link.head), link.label, text(link.tail)) for link in links]
 
 
-def test_a_fact_goes_to_its_closest_mentions_and_their_other_pairs_stay_unknown(freda):
+def test_a_fact_goes_to_its_closest_mentions_and_a_pronoun_is_no_name(recipe):
     text = "Ada Quill left Leeds, and she joined Halvex."
-    found = {"Ada Quill": "PERSON", "Leeds": "GPE", "she": "PERSON", "Halvex": "ORG"}
-    entities = [["Ada Quill", "she"], ["Halvex"]]
-    document = converted(freda, text, entities, (0, 1), "works_for", found)
-    assert triples(document, document.relations) == [("she", "works_for", "Halvex")]
+    document = converted(recipe, text, [["Ada Quill", "she"], ["Halvex"]], "works_for")
+    assert [head for head, *_ in triples(document, document.relations)] == ["Ada Quill", "she"]
+    assert [mention.anaphor for mention in document.mentions] == [False, False, True, False]
     assert document.partial
-    assert ("Ada Quill", "", "Halvex") not in triples(document, document.non_relations)
     assert ("Ada Quill", "", "Leeds") in triples(document, document.non_relations)
 
 
-def test_a_no_denies_only_its_own_label_and_those_without_a_cue(freda):
+def test_a_no_denies_only_its_own_label_and_those_without_a_cue(recipe):
     text = "Ada Quill, born in Leeds, admires Halvex."
-    found = {"Ada Quill": "PERSON", "Leeds": "GPE", "Halvex": "ORG"}
-    document = converted(freda, text, [["Ada Quill"], ["Halvex"]], None, "works_for", found)
+    document = converted(recipe, text, [["Ada Quill"], ["Halvex"]], "works_for", holds=False)
     assert not document.relations
     assert "born_in" in document.meta[UNJUDGED]
     assert {"works_for", "married_to"}.isdisjoint(document.meta[UNJUDGED])
 
 
-def test_a_purchase_is_an_acquisition_and_a_missed_argument_takes_the_labels_type(freda):
-    entities = [["Pellam"], ["Halvex"]]
-    document = converted(
-        freda, "Halvex bought Pellam.", entities, (0, 1), "subsidiary_of", {"Halvex": "ORG"}
-    )
+def test_a_purchase_is_an_acquisition_and_a_mistyped_argument_takes_the_labels_type(recipe):
+    document = converted(recipe, "Halvex bought Pellam.", [["Pellam"], ["Halvex"]], "subsidiary_of")
     assert triples(document, document.relations) == [("Halvex", "acquired", "Pellam")]
     assert [mention.label for mention in document.mentions] == ["ORG", "ORG"]
 
 
-def test_a_founder_who_was_judged_only_as_staff_is_left_unknown(freda):
-    text, found = "Ada Quill, founder of Halvex, spoke.", {"Ada Quill": "PERSON", "Halvex": "ORG"}
-    document = converted(freda, text, [["Ada Quill"], ["Halvex"]], (0, 1), "works_for", found)
+def test_an_official_of_a_place_is_not_taught_to_live_there(recipe):
+    document = converted(
+        recipe, "Ada Quill is mayor of Leeds.", [["Ada Quill"], ["Leeds"]], "lives_in"
+    )
     assert document.relations == document.non_relations == []
+
+
+def test_a_teachers_names_lose_their_article_and_its_ranges_are_two_dates(recipe):
+    def tidied(text, kind):
+        return [
+            text[m.start : m.end] for m in recipe.teachers.tidied(Mention(0, len(text), kind), text)
+        ]
+
+    assert tidied("the Bank of Leeds's", "ORG") == ["Bank of Leeds"]
+    assert tidied("Sainsbury's", "ORG") == ["Sainsbury's"]
+    assert tidied("3 May 1890 – 1935", "DATE") == ["3 May 1890", "1935"]
+
+
+def test_only_a_sure_teacher_makes_a_fact_of_running_text(recipe, monkeypatch):
+    beliefs = {"Ada Quill works for Halvex.": 0.99, "Halvex is based in Leeds.": 0.7}
+    monkeypatch.setattr(
+        recipe.teachers, "entailment", lambda asked: {q: beliefs.get(q[1], 0.1) for q in asked}
+    )
+    (document,) = recipe.running_text.taught(["Ada Quill of Halvex spoke in Leeds."])
+    assert triples(document, document.relations) == [("Ada Quill", "works_for", "Halvex")]
+    assert triples(document, document.non_relations) == [("Ada Quill", "", "Leeds")]
+
+
+def test_every_form_is_filled_with_facts_that_fit_their_labels(recipe):
+    own = list(recipe.written.sentences())
+    names = recipe.names.Names(own, random.Random(0))
+    documents = list(recipe.written.filled_forms(names))
+    assert sum(len(document.relations) for document in documents) > 2000
+    for document in (*documents, *map(names.swapped, documents + own)):
+        assert not re.search(r"[{}|@\[\]]", document.text) or document in own, document.text
+        for link in document.relations:
+            assert link.label in recipe.labels.labels_for(link.head.label, link.tail.label), (
+                document
+            )
 
 
 def test_a_fifth_of_the_sentences_is_held_out(freda):
@@ -104,15 +151,15 @@ def test_scores_count_facts_between_entities(freda, monkeypatch):
     rule = {"label": "founded", "pattern": [{"ENT_TYPE": "PERSON"}, {}, {"ENT_TYPE": "ORG"}]}
     nlp.add_pipe("lrfr_relation_ruler", "lrfr_relation").add_patterns([rule])
     rows = [
-        freda.Row("Ada founded Halvex", [[(0, 3)], [(12, 18)]], {(0, 1)}, True),
-        freda.Row("Bo admires Halvex", [[(0, 2)], [(11, 17)]], set(), True),
+        freda.Sentence("Ada founded Halvex", [[(0, 3)], [(12, 18)]], {(0, "founded", 1)}, set()),
+        freda.Sentence("Bo admires Halvex", [[(0, 2)], [(11, 17)]], set(), set()),
     ]
     monkeypatch.setattr(freda, "rows", lambda file, split: rows)
-    ((label, score),) = freda.scores(nlp, "test", raw=True).items()
+    ((label, score),) = freda.scores(nlp, "test").items()
     assert (label, score.tp, score.fp, score.fn) == ("founded", 1, 1, 0)
 
 
-@pytest.mark.parametrize("missing", ["freda", "ud_english_ewt", "streusle"])
+@pytest.mark.parametrize("missing", ["freda", "knowledgenet", "ud_english_pud", "streusle"])
 def test_missing_data_stops_the_build_before_it_trains(missing, freda, monkeypatch, tmp_path):
     def path(corpus, split):
         if corpus == missing:
@@ -123,8 +170,7 @@ def test_missing_data_stops_the_build_before_it_trains(missing, freda, monkeypat
     build = importlib.import_module("general.build")
     monkeypatch.setattr(build, "OUTPUT", tmp_path / "general")
     monkeypatch.setattr(build, "BASE", "blank:xx")
-    monkeypatch.setattr(build, "logging", MagicMock())
     monkeypatch.setattr(build.corpora, "path", path)
     monkeypatch.setattr("spacy_lrfr.train", lambda *_, **__: pytest.fail("It trained."))
     with pytest.raises(LrfrError, match=missing):
-        build.main()
+        build.build()

@@ -33,7 +33,6 @@ from general.knowledgenet import articles
 from scripts import corpora
 from spacy_lrfr.corpora import read_corpus
 
-
 SENTENCES = 200
 _SENTENCES_TO_A_PARAGRAPH, _PARAGRAPHS_TO_A_PAGE = 5, 4
 _NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b(?![-'.]\w)")

@@ -1,4 +1,4 @@
-"""Precision and recall from raw text on Reuters-21578's articles, by model-made judgements.
+"""Precision and recall on Reuters-21578, and false relations in ABC's news, by model-made judgements.
 
 The judgements, in judged/, name articles and offsets and hold no text. What a pipeline finds that
 nobody has judged is printed, to be judged and added.
@@ -19,7 +19,7 @@ from .runs import Row
 
 JUDGED = Path(__file__).with_name("judged")
 DRAWN = 100
-_ARTICLES = 400
+_ARTICLES, _SENTENCES = 400, 1000
 
 
 class Claim(NamedTuple):
@@ -41,8 +41,12 @@ def body_of(file: Path) -> str:
 def articles(corpus: Path, part: str, draw: int = 0) -> dict[str, str]:
     """Random ones, less their headlines and ticker symbols. The lines stay hard-wrapped. Two draws
     share no article."""
-    files = random.Random(0).sample(sorted((corpus / part).iterdir()), 2 * _ARTICLES)
-    files = files[draw * _ARTICLES :][:_ARTICLES]
+    files = sorted((corpus / part).iterdir())
+    earlier = random.Random(0).sample(files, 2 * _ARTICLES)
+    others = sorted(set(files).difference(earlier))
+    files = [*earlier, *random.Random(0).sample(others, len(others))][draw * _ARTICLES :][
+        :_ARTICLES
+    ]
     bodies = map(body_of, files)
     texts = (re.sub(r"[<>]", "", re.sub(r"\s*<[A-Z.]+>", "", body)).strip() for body in bodies)
     return {f"{part}/{file.name}": text for file, text in zip(files, texts, strict=True)}
@@ -73,25 +77,46 @@ def _read(name: str) -> Iterator[tuple[Claim, Row]]:
         yield Claim(row["article"], tuple(row["head"]), tuple(row["tail"]), row["label"]), row
 
 
-def measure(nlp: Language, corpus: Path) -> Row:
-    """Precision is on the second draw, since the first one's mistakes informed the recipe."""
-    texts = articles(corpus, "test", draw=1)
-    found = list(claims(nlp, texts))
-    verdicts = {claim: row["is_right"] for claim, row in _read("reuters_verdicts.jsonl")}
-    sample = drawn(found)
+def judged(sample: list[Claim], texts: dict[str, str], file: str) -> list[bool]:
+    """Whether each claim is right. One that the file lacks is printed, and left out."""
+    verdicts = {claim: row["is_right"] for claim, row in _read(file)}
     for claim in (claim for claim in sample if claim not in verdicts):
         print(
             "Not judged:", srsly.json_dumps(claim._asdict()), describe(claim, texts[claim.article])
         )
-    judged = [verdicts[claim] for claim in sample if claim in verdicts]
+    return [verdicts[claim] for claim in sample if claim in verdicts]
+
+
+def measure(nlp: Language, corpus: Path) -> Row:
+    """On the third draw, since the mistakes in the other two informed the recipe."""
+    texts = articles(corpus, "test", draw=2)
+    found = list(claims(nlp, texts))
+    verdicts = judged(drawn(found), texts, "reuters_verdicts.jsonl")
     stated = [claim for claim, _ in _read("reuters_stated.jsonl")]
-    first = articles(corpus, "test")
-    read = list(claims(nlp, {claim.article: first[claim.article] for claim in stated}))
-    recalled = sum(any(map(claim.overlaps, read)) for claim in stated)
     return {
         "found": len(found),
-        "judged": len(judged),
-        "precision": sum(judged) / max(len(judged), 1),
+        "judged": len(verdicts),
+        "precision": sum(verdicts) / max(len(verdicts), 1),
         "stated": len(stated),
-        "recall": recalled / len(stated),
+        "recall": sum(any(map(claim.overlaps, found)) for claim in stated) / len(stated),
     }
+
+
+def abc_sentences(corpus: Path, draw: int) -> dict[str, str]:
+    """A thousand lines of rural and science news, each a sentence. Two draws share none."""
+    lines = {
+        f"{file}:{number}": line.strip()
+        for file in ("rural.txt", "science.txt")
+        for number, line in enumerate((corpus / file).read_text("latin-1").split("\n"), 1)
+        if line.strip().endswith((".", '."'))
+    }
+    names = random.Random(0).sample(sorted(lines), len(lines))
+    return {name: lines[name] for name in names[draw * _SENTENCES :][:_SENTENCES]}
+
+
+def false_relations(nlp: Language, corpus: Path) -> Row:
+    """On the second draw, since the thresholds were chosen on the first."""
+    texts = abc_sentences(corpus, draw=1)
+    found = list(claims(nlp, texts))
+    verdicts = judged(found, texts, "abc_verdicts.jsonl")
+    return {"found": len(found), "judged": len(verdicts), "false": verdicts.count(False)}

@@ -6,6 +6,7 @@ python -m general.build
 import logging
 import random
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from spacy.language import Language
 
 import spacy_lrfr
 from scripts import corpora
-from spacy_lrfr.corpora import Document
+from spacy_lrfr.corpora import Corpus, Document
+from spacy_lrfr.corpora.report import Report
 from spacy_lrfr.errors import LrfrError
 from spacy_lrfr.files.saving import check_destination
 from spacy_lrfr.progress import logger
@@ -29,10 +31,9 @@ OUTPUT = corpora.PROJECT / "work" / "general"
 _OTHER_TASKS = {"pp-attachment": "ud_english_ewt", "preposition-sense": "streusle"}
 _CORPORA = ("freda", "knowledgenet", "redocred", "ud_english_pud", *_OTHER_TASKS.values())
 _MINUTES = {"labels": 20, "prepositions": 5, "relations": 30, "scores": 2}  # on two cores
-_BATCHES, _STEPS = 2400, 3400
+_STEPS = 4000
 _SETTINGS = {
     "label_types": {name: {"head": [*x.head], "tail": [*x.tail]} for name, x in LABELS.items()},
-    "training.batcher.batches": _BATCHES,
     "training.max_steps": _STEPS,
     "training.eval_frequency": _STEPS,
 }
@@ -61,7 +62,9 @@ def train_prepositions() -> Language:
 def train_relations(train: list[Document], dev: list[Document], base: Path) -> Language:
     symmetric = [name for name, label in LABELS.items() if label.symmetric]
     options = {"preset": "tuned", "mentions": "train", "symmetric_labels": symmetric}
-    return spacy_lrfr.train("relation", train, dev, base, settings=_SETTINGS, **options)
+    # Reading would drop the relations of pronouns, which a user may supply as mentions.
+    corpus = Corpus(train, "the recipe's", set(), Report(read=Counter(documents=len(train))))
+    return spacy_lrfr.train("relation", corpus, dev, base, settings=_SETTINGS, **options)
 
 
 def _announce(step: str) -> None:

@@ -59,7 +59,7 @@ def taught(texts: list[str]) -> Iterator[Document]:
             text,
             meta={LABELLED_BY: teachers.NER},
             mentions=names[text],
-            relations=_one_way([link for link, p in beliefs if p >= _SURE]),
+            relations=[link for link, p in beliefs if p >= _SURE and _is_trusted(link)],
             non_relations=[Link(*pair, "") for pair in pairs if frozenset(pair) not in doubted],
             partial=True,
         )
@@ -74,9 +74,10 @@ def _claims(text: str, names: list[Mention]) -> Iterator[tuple[Link, str]]:
                 yield Link(head, tail, name), LABELS[name].says.format(**slots)
 
 
-def _one_way(links: list[Link]) -> list[Link]:
-    """A statement that the teacher accepts in reverse too is one that it has not understood."""
-    return [link for link in links if Link(link.tail, link.head, link.label) not in links]
+def _is_trusted(link: Link) -> bool:
+    """Of families, dates and the rest, the teacher accepts too much that is merely near."""
+    is_nationality = (link.label, link.tail.label) == ("nationality", "NORP")
+    return is_nationality or link.label in ("works_for", "based_in", "lives_in")
 
 
 def wikipedia() -> list[judged.Sentence]:

@@ -65,6 +65,8 @@ def mentions_in(texts: Iterable[str]) -> dict[str, list[Mention]]:
 def tidied(mention: Mention, text: str) -> list[Mention]:
     """A name without its article or possessive, and the two ends of "1890-1935" apart."""
     start, end, kind = mention.start, mention.end, mention.label
+    if text[start:end].strip() != text[start:end]:
+        return []
     if kind == "DATE" and (ends := _DATE_RANGE.fullmatch(text, start, end)):
         return [Mention(*ends.span(group), kind) for group in (1, 2)]
     if kind in _NAMES and (name := _NAME.fullmatch(text, start, end)):

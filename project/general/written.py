@@ -57,7 +57,9 @@ def filled_forms(names: Names) -> Iterator[Document]:
         document = replace(document, mentions=sorted(m for m in slots + others if m.label))
         if is_headline:
             text = document.text
-            titled = re.sub(r"(?<!\S)(?!(?:to|of|in|as|at|for|by) )\w", lambda m: m[0].upper(), text)
+            titled = re.sub(
+                r"(?<!\S)(?!(?:to|of|in|as|at|for|by) )\w", lambda m: m[0].upper(), text
+            )
             document = in_case(document, names.chance.choice([text, titled, titled, text.upper()]))
         yield document
 
@@ -73,8 +75,10 @@ def _forms() -> Iterator[tuple[str, str, bool]]:
             section = line
         elif line:
             text, _, facts = line.partition(" =>")
-            yield re.sub("|".join(shorthands), lambda m: shorthands[m[0]], text), facts, (
-                section == "## Headlines"
+            yield (
+                re.sub("|".join(shorthands), lambda m: shorthands[m[0]], text),
+                facts,
+                (section == "## Headlines"),
             )
 
 
@@ -116,7 +120,9 @@ def _value(slot: str, values: dict[str, str], names: Names) -> str:
         "C": lambda: names.of("GPE"),
         "K": lambda: chance.choice(_COUNTRIES),
         "N": lambda: names.of("NORP"),
-        "D": lambda: chance.choice((f"{month} {day}", f"{day} {month} {year}", f"{month} {day}, {year}")),
+        "D": lambda: chance.choice(
+            (f"{month} {day}", f"{day} {month} {year}", f"{month} {day}, {year}")
+        ),
         "A": lambda: values.get(f"B{int(number) - 1}", str(year)),
         "B": lambda: str(began + chance.randint(2, 14)),
         "E": lambda: str(began + chance.randint(45, 95)),

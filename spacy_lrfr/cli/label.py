@@ -63,7 +63,7 @@ def label(
     field: TextFieldOption = None,
     code: CodeOption = None,
 ) -> None:
-    """Have an entailment model label texts with the relations that a schema describes."""
+    """Have a teacher label texts with the types and relations that a schema describes."""
     form, texts = choice("--to", to, OutputFormat), texts or [Path(STDIN)]
     check_outputs([output], [schema, *texts, code])
     if output is not None and output.is_dir():
@@ -100,7 +100,7 @@ def print_label_studio_config(
     if Path(pipeline).is_file():
         schema = read_schema(pipeline)
         types = [*sorted(schema.types), *(mention_label or ())]
-        print(label_studio_config(types, [relation.label for relation in schema.relations]))
+        print(label_studio_config(types, schema.labels))
         return
     import_code(code)
     nlp = load_pipeline(pipeline)

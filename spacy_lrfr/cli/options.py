@@ -71,7 +71,8 @@ TeacherOption = Annotated[
     str | None,
     typer.Option(
         "--teacher",
-        help=f"An entailment model, by Hugging Face name or folder. [default: {DEFAULT_TEACHER}]",
+        help="An entailment model, by Hugging Face name or folder, or a language model, as "
+        f"MODEL@URL. [default: {DEFAULT_TEACHER}]",
     ),
 ]
 NegativeLabelOption = Annotated[

@@ -3,15 +3,16 @@
 import os
 import shutil
 import warnings
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, BinaryIO, NamedTuple
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..errors import LrfrError, LrfrWarning
 from ..files.finding import Input, find_inputs
@@ -20,34 +21,46 @@ from ..jobs.abilities import Abilities
 from ..jobs.entries import Entry, Layout, read_good_entries, value_entry
 from ..jobs.outputs import EXPORTERS, Annotated, OutputFormat, write
 from ..jobs.preparing import Preparer
-from ..pipeline.lookup import components_of
 from ..progress import logger, progress
-from ..records.docs import LABELLED_BY, TEACHER, from_doc
-from ..records.documents import Document
+from ..records.docs import LABELLED_BY, ONLY_NAMES, TEACHER, from_doc
+from ..records.documents import Link
 from ..records.json_form import Record, document_to_json
+from ..records.spans import MENTIONS_KEY, mentions_of
 from ..tasks.catalogue import RECOGNISER
 from ..training.base import best_installed, load_base
 from ..training.mentions import mention_finders
-from .questions import MAX_DISTANCE, Claim, claims_about, links_of
+from .language_model import LanguageModel, is_address
+from .mentions import taught_mentions, term_finder
+from .questions import MAX_DISTANCE, Claim, claims_about, links_of, stated_links
 from .schema import Schema
 from .teacher import TeacherSource, ask, teacher_of
 
 Texts = str | os.PathLike | Iterable[str | Path | Doc | Mapping[str, Any]]
 
 _JUDGED_KEYS = ("mentions", "relations", "non_relations")
+_BROUGHT = "lrfr_brought_mentions"
+_NEARLY_NONE, _NEARLY_ALL, _ENOUGH_PAIRS = 0.01, 0.85, 20
 
 
 class _Text(NamedTuple):
     record: Record  # what the input gave
-    document: Document  # with its mentions
-    claims: list[Claim] | None  # None where the input has gold relations, which stay as they are
+    doc: Doc
+    is_gold: bool  # whether the input has relations, which stay as they are
+
+
+class _Verdict(NamedTuple):
+    claims: list[Claim]
+    relations: list[Link]
+    non_relations: list[Link]
+    is_whole: bool = True  # false if the teacher left a sentence unanswered
 
 
 @dataclass(frozen=True)
 class Labeller:
     """Has a teacher label texts with the relations of a schema.
 
-    teacher: a Hugging Face name or folder, or a function. None is the default model.
+    teacher: a Hugging Face name or folder, a language model's address, or a function. None is the
+        default model.
     pipeline: finds the sentences and the mentions. None is the best installed English one.
     layout: how to read the texts that are files.
     """
@@ -57,42 +70,35 @@ class Labeller:
     pipeline: str | Path | Language | None = None
     layout: Layout = Layout()
 
+    @cached_property
+    def nlp(self) -> Language:
+        nlp = load_base(self.pipeline or best_installed())
+        for name in nlp.pipe_names:
+            is_ours = nlp.get_pipe_meta(name).factory == "lrfr_entities"
+            if is_ours or getattr(nlp.get_pipe(name), "spec", RECOGNISER) is not RECOGNISER:
+                nlp.disable_pipe(name)
+        return nlp
+
     def __call__(
         self, texts: Texts, journal: Path | None = None, skipped: Collection[str] = ()
     ) -> list[Record]:
         """`journal` keeps the teacher's answers. Texts among `skipped` are left out."""
-        teacher, name = teacher_of(self.teacher)
-        read = [text for text in self._read(texts) if text.document.text not in skipped]
-        claims = [claim for text in read for claim in text.claims or ()]
-        self._check_reach(claims, any(text.claims is not None for text in read))
-        answers = ask(teacher, name, (q for claim in claims for q in claim.questions), journal)
-        records = []
-        for record, document, own in read:
-            if own is not None:
-                listed = {mention: mention for mention in document.mentions or ()}
-                own = [c._replace(head=listed[c.head], tail=listed[c.tail]) for c in own]
-                relations, non_relations = links_of(own, answers)
-                judged = replace(document, relations=relations, non_relations=non_relations)
-                found: Record = {"mentions": [], "non_relations": []} | document_to_json(judged)
-                # A supplied mention keeps its own fields, such as the id of an entity.
-                given = {(m["start"], m["end"]): m for m in record.get("mentions") or ()}
-                found["mentions"] = [
-                    given.get((m["start"], m["end"]), {}) | m for m in found["mentions"]
-                ]
-                meta = {**document.meta, LABELLED_BY: name}
-                record = record | {key: found[key] for key in _JUDGED_KEYS}
-                record |= {"partial": True, "meta": meta}
-            records.append(record)
-        self._report(records, claims, name)
-        return records
+        model = LanguageModel(str(self.teacher)) if is_address(self.teacher) else None
+        teacher, name = (None, model.name) if model else teacher_of(self.teacher)
+        read = [text for text in self._read(texts) if text.doc.text not in skipped]
+        docs = [text.doc for text in read if not text.is_gold]
+        if model is None:
+            self._check_types(read)
+            verdicts = self._entailed(docs, partial(ask, teacher, name, journal=journal))  # type: ignore[arg-type]
+        else:
+            verdicts = self._generated(docs, model, journal)
+        _report(verdicts, self.schema, name)
+        each = iter(verdicts)
+        return [text.record if text.is_gold else _record(text, next(each), name) for text in read]
 
     def _read(self, texts: Texts) -> list[_Text]:
         """All of them, so that a fault shows before the teacher's slow work starts."""
-        nlp = load_base(self.pipeline or best_installed())
-        for component in components_of(nlp):
-            if component.spec is not RECOGNISER:
-                nlp.disable_pipe(component.name)
-        prepare = Preparer(nlp, Abilities(nlp), _JUDGED_KEYS + ("partial", "meta"))
+        prepare = Preparer(self.nlp, Abilities(self.nlp), _JUDGED_KEYS + ("partial", "meta"))
 
         def prepared() -> Iterator[tuple[Doc, tuple[Record, bool]]]:
             for entry in _entries(texts, self.layout):
@@ -104,43 +110,123 @@ class Labeller:
                 is_gold = any(not link.component for link in links)
                 if not is_gold:
                     doc._.lrfr_relations, doc._.lrfr_non_relations = [], []
+                doc.user_data[_BROUGHT] = MENTIONS_KEY in doc.spans or doc.has_annotation("ENT_IOB")
                 yield doc, (record, is_gold)
 
-        docs = nlp.pipe(prepared(), as_tuples=True, batch_size=64)
+        docs = self.nlp.pipe(prepared(), as_tuples=True, batch_size=64)
         read = [
-            _Text(record, from_doc(doc), None if is_gold else list(claims_about(doc, self.schema)))
+            _Text(record, doc, is_gold)
             for doc, (record, is_gold) in progress(docs, "Finding mentions", unit=" documents")
         ]
         if not read:
             raise LrfrError("There is no text to label.")
-        known = {mention.label for text in read for mention in text.document.mentions or ()}
-        self.schema.check_types(known | _findable_types(nlp))
         return read
 
-    def _check_reach(self, claims: list[Claim], has_unlabelled: bool) -> None:
-        reached = {claim.label for claim in claims}
-        problems = [
-            f"'{relation.label}' found no pair: no sentence has a {' or '.join(relation.head)} "
-            f"and a {' or '.join(relation.tail)} within {MAX_DISTANCE} tokens."
-            for relation in self.schema.relations
-            if has_unlabelled and relation.label not in reached
-        ]
-        for problem in problems:
-            warnings.warn(f"{self.schema.name}: {problem}", LrfrWarning, stacklevel=2)
+    def _check_types(self, read: list[_Text]) -> None:
+        known = {span.label_ for text in read for span in mentions_of(text.doc)}
+        self.schema.check_types(known | _findable_types(self.nlp))
 
-    def _report(self, records: list[Record], claims: list[Claim], teacher: str) -> None:
-        judged = Counter(claim.label for claim in claims)
-        taught = (record for record in records if LABELLED_BY in (record.get("meta") or ()))
-        held = Counter(link["label"] for record in taught for link in record["relations"])
-        counts = ", ".join(f"{label} {held[label]:,} of {n:,}" for label, n in judged.items())
-        logger.info(f"Model-labelled by {teacher}: {counts or 'no pairs'}.")
-        for label in judged.keys() - held.keys():
-            warnings.warn(
-                f"{self.schema.name}: the teacher accepted '{label}' for no pair. Reword its "
-                "statements, or add text that has the relation.",
-                LrfrWarning,
-                stacklevel=2,
-            )
+    def _entailed(self, docs: list[Doc], ask: Callable) -> list[_Verdict]:
+        if types := self.schema.own_types:
+            bare = [doc for doc in docs if not doc.user_data[_BROUGHT]]
+            terms, stock = term_finder(types, self.nlp), self.schema.types - {t.name for t in types}
+            known = [
+                _beside(terms(d), [s for s in mentions_of(d) if s.label_ in stock]) for d in bare
+            ]
+            taught = taught_mentions(bare, known, types, ask) if bare else []
+            for doc, *spans in zip(bare, known, taught, strict=True):
+                _set_mentions(doc, _beside(*spans))
+        claims = [list(claims_about(doc, self.schema)) for doc in docs]
+        every = [claim for own in claims for claim in own]
+        answers = ask(question for claim in every for question in claim.questions)
+        answers |= ask(q for claim in every if claim.support(answers) >= 0.5 for q in claim.rivals)
+        return [_Verdict(own, *links_of(own, answers)) for own in claims]
+
+    def _generated(
+        self, docs: list[Doc], model: LanguageModel, journal: Path | None
+    ) -> list[_Verdict]:
+        terms = term_finder(self.schema.own_types, self.nlp)
+        known = [
+            (mentions_of(d), False) if d.user_data[_BROUGHT] else (terms(d), True) for d in docs
+        ]
+        verdicts = []
+        for doc, reading in zip(docs, model.read(docs, known, self.schema, journal), strict=True):
+            _set_mentions(doc, reading.mentions)
+            claims = [
+                claim
+                for claim in claims_about(doc, self.schema)
+                if any(s.start_char <= claim.head.start < s.end_char for s in reading.answered)
+            ]
+            links = stated_links(claims, reading.relations, doc.text)
+            verdicts.append(_Verdict(claims, *links, reading.is_whole))
+        return verdicts
+
+
+def _beside(first: list[Span], second: list[Span]) -> list[Span]:
+    """The first spans, and those of the second that overlap none of them."""
+    taken = {token.i for span in first for token in span}
+    return first + [span for span in second if taken.isdisjoint(range(span.start, span.end))]
+
+
+def _set_mentions(doc: Doc, spans: list[Span]) -> None:
+    doc.spans[MENTIONS_KEY] = sorted(spans, key=lambda span: (span.start, -span.end))
+
+
+def _record(text: _Text, verdict: _Verdict, teacher: str) -> Record:
+    document = from_doc(text.doc)
+    listed = {mention: mention for mention in document.mentions or ()}
+    document.relations, document.non_relations = (
+        [replace(link, head=listed[link.head], tail=listed[link.tail]) for link in links]
+        for links in (verdict.relations, verdict.non_relations)
+    )
+    found: Record = {"mentions": [], "non_relations": []} | document_to_json(document)
+    # A supplied mention keeps its own fields, such as the id of an entity.
+    given = {(m["start"], m["end"]): m for m in text.record.get("mentions") or ()}
+    found["mentions"] = [given.get((m["start"], m["end"]), {}) | m for m in found["mentions"]]
+    meta = {**document.meta, LABELLED_BY: teacher}
+    if not verdict.is_whole:
+        meta[ONLY_NAMES] = True
+    return text.record | {key: found[key] for key in _JUDGED_KEYS} | {"partial": True, "meta": meta}
+
+
+def _report(verdicts: list[_Verdict], schema: Schema, teacher: str) -> None:
+    """Say what the teacher accepted, and warn where a student could learn nothing from that."""
+    pairs: dict[str, list[tuple[bool, Claim]]] = {label: [] for label in schema.labels}
+    for verdict in verdicts:
+        held = {(link.label, frozenset((link.head, link.tail))) for link in verdict.relations}
+        judged = {(c.label, frozenset((c.head, c.tail))): c for c in reversed(verdict.claims)}
+        for key, claim in judged.items():
+            pairs[claim.label].append((key in held, claim))
+    counts = {label: (sum(yes for yes, _ in each), len(each)) for label, each in pairs.items()}
+    listed = ", ".join(f"{label} {yes:,} of {n:,}" for label, (yes, n) in counts.items() if n)
+    logger.info(f"Model-labelled by {teacher}: {listed or 'no pairs'}.")
+    for label, (yes, count) in counts.items() if verdicts else ():
+        if problem := _problem(label, yes, count, schema):
+            usual = [claim for is_held, claim in pairs[label] if is_held == (2 * yes > count)]
+            for sentence, statement in (c.questions[0] for c in usual[:: 1 + len(usual) // 3]):
+                problem += f"\n  {shorten(statement, 100)!r} of {shorten(sentence, 200)!r}"
+            warnings.warn(f"{schema.name}: {problem}", LrfrWarning, stacklevel=2)
+
+
+def _problem(label: str, accepted: int, count: int, schema: Schema) -> str:
+    if not count:
+        first = next(relation for relation in schema.relations if relation.label == label)
+        return (
+            f"'{label}' found no pair: no sentence has a {' or '.join(first.head)} and a "
+            f"{' or '.join(first.tail)} within {MAX_DISTANCE} tokens."
+        )
+    if not accepted or accepted < _NEARLY_NONE * count:
+        return (
+            f"the teacher accepted '{label}' for {accepted or 'no'} pair{'s' * (accepted > 1)} of "
+            f"{count:,}. Reword its statements, or add text that has the relation. It refused:"
+        )
+    if count >= _ENOUGH_PAIRS and accepted > _NEARLY_ALL * count:
+        return (
+            f"the teacher accepted '{label}' for {accepted:,} of {count:,} pairs, so a student may "
+            "say yes to any. If some of these are wrong, give the relation `rivals` that say what "
+            "they do mean, and add text in which such pairs are not related. It accepted:"
+        )
+    return ""
 
 
 def _findable_types(nlp: Language) -> set[str]:

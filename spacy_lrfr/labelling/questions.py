@@ -1,7 +1,9 @@
 """What to ask a teacher about a Doc, and the links that its answers make."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -12,7 +14,7 @@ from ..features.tokens import Tokens
 from ..records.docs import DENIAL, TEACHER
 from ..records.documents import Link, Mention
 from ..records.spans import mentions_of
-from .schema import Schema
+from .schema import Schema, filled
 from .teacher import Question
 
 MAX_DISTANCE = 40  # tokens between two mentions
@@ -21,12 +23,23 @@ _SCORE_DIGITS = 4
 
 
 class Claim(NamedTuple):
-    """One label, one way, for one pair. It holds if any of its questions' statements does."""
+    """One label, one way, for one pair. It holds if any of its questions' statements does, more
+    surely than any of its rivals'."""
 
     head: Mention
     tail: Mention
     label: str
     questions: list[Question]
+    rivals: list[Question]
+
+    def support(self, answers: Mapping[Question, float]) -> float:
+        return max(answers[question] for question in self.questions)
+
+    def probability(self, answers: Mapping[Question, float]) -> float:
+        """The rivals need be answered only if it has support."""
+        support = self.support(answers)
+        rival = max((answers.get(question, 0.0) for question in self.rivals), default=0.0)
+        return min(support, 1 - rival) if rival > support else support
 
 
 def claims_about(doc: Doc, schema: Schema) -> Iterator[Claim]:
@@ -36,12 +49,27 @@ def claims_about(doc: Doc, schema: Schema) -> Iterator[Claim]:
             ways = [
                 (head, tail)
                 for head, tail in ((first, second), (second, first))
-                if head.label_ in relation.head and tail.label_ in relation.tail
+                if relation.takes(head.label_, tail.label_)
             ]
             for head, tail in ways[:1] if relation.symmetric else ways:
-                statements = relation.statements(_one_line(head), _one_line(tail))
-                questions = [(sentence, statement) for statement in statements]
-                yield Claim(_mention(head), _mention(tail), relation.label, questions)
+                names = {"head": one_line(head), "tail": one_line(tail)}
+                questions, rivals = (
+                    [(sentence, filled(statement, **names)) for statement in statements]
+                    for statements in (relation.says, relation.rivals)
+                )
+                yield Claim(mention_of(head), mention_of(tail), relation.label, questions, rivals)
+
+
+def sentences_of(doc: Doc) -> list[Span]:
+    """As the relation component has them."""
+    bounds = Tokens([doc], sentence_rule=paragraph_breaks).sentence_bounds[:-1].tolist()
+    return [doc[start:end] for start, end in pairwise(bounds)] if len(doc) else []
+
+
+def context_of(span: Span, sentence: Span) -> str:
+    """What a teacher sees of a sentence."""
+    start, end = max(sentence.start, span.start - _CONTEXT), min(sentence.end, span.end + _CONTEXT)
+    return one_line(span.doc[start : max(end, span.end)])
 
 
 def _pairs(doc: Doc) -> Iterator[tuple[Span, Span, str]]:
@@ -50,24 +78,21 @@ def _pairs(doc: Doc) -> Iterator[tuple[Span, Span, str]]:
     mentions = [spans[place] for place in sorted(spans)]
     if len(mentions) < 2:
         return
-    sentence = Tokens([doc], sentence_rule=paragraph_breaks).sentence[: len(doc)]
+    sentences = sentences_of(doc)
     for number, first in enumerate(mentions):
-        own = sentence[first.start]
-        start, end = sentence.searchsorted([own, own + 1]).tolist()
+        sentence = sentences[bisect_right(sentences, first.start, key=lambda s: s.start) - 1]
         for later in range(number + 1, len(mentions)):
             second = mentions[later]
-            if second.start >= end or second.start - first.end > MAX_DISTANCE:
+            if second.start >= sentence.end or second.start - first.end > MAX_DISTANCE:
                 break
-            last = max(first.end, second.end)
-            seen = doc[max(start, first.start - _CONTEXT) : max(last, min(end, last + _CONTEXT))]
-            yield first, second, _one_line(seen)
+            yield first, second, context_of(doc[first.start : max(first.end, second.end)], sentence)
 
 
-def _one_line(span: Span) -> str:
+def one_line(span: Span) -> str:
     return " ".join(plain_name(span).split())
 
 
-def _mention(span: Span) -> Mention:
+def mention_of(span: Span) -> Mention:
     return Mention(span.start_char, span.end_char, span.label_)
 
 
@@ -80,7 +105,7 @@ def links_of(
     """
     pairs: dict[frozenset, dict[str, tuple[float, Claim]]] = defaultdict(dict)
     for claim in claims:
-        probability = round(max(answers[question] for question in claim.questions), _SCORE_DIGITS)
+        probability = round(claim.probability(answers), _SCORE_DIGITS)
         labels = pairs[frozenset((claim.head, claim.tail))]
         if claim.label not in labels or probability > labels[claim.label][0]:
             labels[claim.label] = probability, claim
@@ -88,8 +113,28 @@ def links_of(
     for labels in pairs.values():
         ranked = sorted(labels.values(), key=lambda judged: -judged[0])
         relations += [Link(*c[:3], p, component=TEACHER) for p, c in ranked if p >= 0.5]
-        probability, (head, tail, label, _) = ranked[0]
+        probability, (head, tail, label, *_) = ranked[0]
         if probability < 0.5:
             score = round(1 - probability, _SCORE_DIGITS)
             non_relations.append(Link(head, tail, DENIAL + label, score, component=TEACHER))
     return relations, non_relations
+
+
+def stated_links(
+    claims: Sequence[Claim], stated: Sequence[tuple[Span, str, Span]], text: str
+) -> tuple[list[Link], list[Link]]:
+    """The same from a teacher that lists relations. It names mentions and not their places, so the
+    other pairs of two related names stay unknown."""
+
+    def names(*ends: Mention) -> frozenset[str]:
+        return frozenset(text[end.start : end.end].casefold() for end in ends)
+
+    ends = dict.fromkeys(
+        (mention_of(head), mention_of(tail), label) for head, label, tail in stated
+    )
+    related = {names(head, tail) for head, tail, _ in ends}
+    denied = {frozenset(c[:2]): c for c in claims if names(c.head, c.tail) not in related}
+    return (
+        [Link(*each, 1.0, component=TEACHER) for each in ends],
+        [Link(c.head, c.tail, DENIAL + c.label, 1.0, component=TEACHER) for c in denied.values()],
+    )

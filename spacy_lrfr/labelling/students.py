@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spacy.language import Language
 
+from ..corpora import corpus_of
 from ..errors import LrfrError
 from ..files.saving import check_destination
 from ..files.writing import check_outputs, whole_file
@@ -14,9 +15,12 @@ from ..jobs.entries import Layout
 from ..records.json_form import KEYS, Record, document_to_json, own_fields
 from ..tasks.catalogue import task_named
 from ..training import run
+from ..training.config import saved_component
 from ..training.options import Options
+from .denials import made_up
 from .labeller import Labeller, journal_for, write_labelled
 from .schema import Schema, read_schema
+from .unlisted import beyond_lists
 
 
 def train(options: Options) -> Language:
@@ -55,7 +59,17 @@ def _labelled(options: Options, output: Path | None) -> Iterator[tuple[Options, 
     with journal_for(output, options.teacher) as journal:
         records = labeller(options.data, journal, {document.text for document in gold})  # type: ignore[arg-type]
         records = [*map(_less_own_fields, records), *map(document_to_json, gold)]
+        records = _with_made_up(records, labeller, options.seed)
         yield _with_types(replace(options, data=records), schema, records), records
+
+
+def _with_made_up(records: list[Record], labeller: Labeller, seed: int) -> list[Record]:
+    """With the sentences that teach a student denials, and names that are on no list."""
+    schema, documents = labeller.schema, corpus_of(records).documents
+    more = made_up(schema, documents, labeller.nlp, seed)
+    if any(not kind.says for kind in schema.own_types):
+        return list(map(document_to_json, beyond_lists(schema.own_types, documents, seed) + more))
+    return records + list(map(document_to_json, more))
 
 
 def _less_own_fields(record: Record) -> Record:
@@ -69,7 +83,11 @@ def _with_types(options: Options, schema: Schema, records: list[Record]) -> Opti
     if not labels:
         raise LrfrError("The teacher found no relation in the texts, so there is none to learn.")
     learnt = [relation for relation in schema.relations if relation.label in labels]
-    types = {each.label: {"head": list(each.head), "tail": list(each.tail)} for each in learnt}
+    saved = options.resume and saved_component(options.resume, task_named(options.task))
+    types = dict(saved.block["label_types"]) if saved else {}
+    for label in (label for label in schema.labels if label in labels - types.keys()):
+        pairs = [{"head": list(r.head), "tail": list(r.tail)} for r in learnt if r.label == label]
+        types[label] = pairs if len(pairs) > 1 else pairs[0]
     symmetric = (*options.symmetric_labels, *(each.label for each in learnt if each.symmetric))
     settings = {"label_types": types, **(options.settings or {})}
     return replace(options, symmetric_labels=symmetric, settings=settings)

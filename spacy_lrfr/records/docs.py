@@ -49,6 +49,7 @@ AGREEMENT = "agreement with the teacher"  # what a score against its labels is c
 # Keys of a document's meta.
 LABELLED_BY = "model_labelled_by"  # the teacher's name
 UNJUDGED = "lrfr_unjudged"  # labels that may hold of any pair, besides those that are marked
+MADE_UP = "lrfr_made_up"  # true of a sentence that is only to be learnt from, and never dev
 ONLY_NAMES = "lrfr_only_names"  # true where no mention is marked but those of the listed pairs
 
 
@@ -331,6 +332,10 @@ def _meta(doc: Doc) -> dict:
 def is_taught(doc: Doc) -> bool:
     """Whether its labels are a teacher's. A person's corrections are complete, so they are not."""
     return bool(doc._.lrfr_partial) and LABELLED_BY in _meta(doc)
+
+
+def is_made_up(doc: Doc) -> bool:
+    return MADE_UP in _meta(doc)
 
 
 def lacks_mentions(doc: Doc) -> bool:

@@ -140,7 +140,19 @@ def describe_scores(dataset: Dataset) -> str:
     if not (task.includes and dataset.from_raw_text):
         measure = AGREEMENT if dataset.is_taught else "score"
         given = ", with gold mentions" if task.includes else ""
-        return f"Dev {measure}{given}: {line}."
+        return f"Dev {measure}{given}: {line}.{_baseline(dataset)}"
     if not dataset.has_only_names:  # or the gold lacks most mentions, and their score is no guide
         line = f"{RECOGNISER.name} {100 * scores[RECOGNISER.name]['f']:.1f}, {line}"
-    return f"Dev {AGREEMENT if dataset.is_taught else 'F1'} from raw text: {line}."
+    return (
+        f"Dev {AGREEMENT if dataset.is_taught else 'F1'} from raw text: {line}.{_baseline(dataset)}"
+    )
+
+
+def _baseline(dataset: Dataset) -> str:
+    """A teacher that accepts most pairs is easy to agree with."""
+    golds = [example.reference for example in dataset.split.dev]
+    accepted = sum(len(gold._.lrfr_relations) for gold in golds)
+    if not (dataset.is_taught and accepted):
+        return ""
+    score = 2 * accepted / (2 * accepted + sum(len(gold._.lrfr_non_relations) for gold in golds))
+    return f" Saying yes to every pair that the teacher judged would score {100 * score:.1f}."

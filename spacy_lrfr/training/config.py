@@ -26,7 +26,6 @@ from .mentions import choose_mode
 from .options import Options, Reading
 
 IN_MEMORY = "(in memory)"  # in place of a path
-_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TASK_OPTIONS = ("mentions", "symmetric_labels", "window")
 _FIXED_BY_TRAINING = ("encoder", "vectors", "pipeline_vectors", "clusters", "cluster_prefix")
 
@@ -186,7 +185,8 @@ def _component_block(dataset: Dataset, saved: Saved | None) -> Block:
         if not encoder and presets.PRESETS[options.preset].encoder and dataset.nlp.lang != "en":
             warnings.warn(
                 f"The encoder of --preset {options.preset} knows only English, and the language is "
-                f"'{dataset.nlp.lang}'. Name a multilingual one, as in --encoder {_MULTILINGUAL}.",
+                f"'{dataset.nlp.lang}'. Name a multilingual one, as in "
+                f"--encoder {presets.MULTILINGUAL_ENCODER}.",
                 LrfrWarning,
                 stacklevel=2,
             )

@@ -2,7 +2,7 @@
 
 import random
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..corpora import Corpus, to_doc
+from ..corpora import Corpus, Document, from_doc, to_doc
 from ..corpora.report import Report
 from ..errors import LrfrError, LrfrWarning
 from ..features.layout import plain_text
@@ -21,7 +21,7 @@ from ..features.tokens import Tokens
 from ..pipeline.component import TensorPipe
 from ..pipeline.layout import add_layout
 from ..pipeline.lookup import assigns, components_of
-from ..records.docs import is_taught, unjudged_labels
+from ..records.docs import is_made_up, is_taught, unjudged_labels
 from ..records.documents import Extent
 from ..records.extensions import stored_within
 from ..records.spans import TUPLE_KEY
@@ -32,13 +32,15 @@ from . import mentions
 from .base import examples_of, load_base, trim_base
 from .extending import Extension
 from .options import Options
-from .presets import OWN_TRANSFORMER
+from .presets import OWN_TRANSFORMER, PRESETS
+from .renaming import with_other_names
 
 _DEV_SHARE = 0.1
 _LEAST_DEV = 30  # labelled Docs, where a fifth of the corpus is as many
 _LEAST_TO_SPLIT = 10
 _PIECE = 100  # tokens, at least, in each piece of a long Doc
 _RUN_ON_SHARE = 0.25  # of the short Docs, at most
+_FEW_WORDS = 100_000
 _KEPT = ["TAG", "POS", "DEP", "HEAD"]
 
 
@@ -99,7 +101,10 @@ class Dataset:
         elif self.extension is not None:  # nothing is calibrated, and every example counts
             return Split(train, train, held_out=False)
         else:
-            train, dev = _hold_out(train, self.task, self.options.seed)
+            made_up = [example for example in train if is_made_up(example.reference)]
+            real = [example for example in train if not is_made_up(example.reference)]
+            train, dev = _hold_out(real, self.task, self.options.seed)
+            train = train + made_up
         if not dev:
             warnings.warn(
                 "There is too little data to hold any out, so the dev scores below come from the "
@@ -114,13 +119,16 @@ class Dataset:
         """What the model learns from: the training Examples, and variants of them."""
         examples = self.split.train
         if self.extension is not None:
-            more = self.extension.additions(self.options.seed)
-            corpus = replace(self.corpora[0], documents=more, report=Report())
-            return cut_long([*examples, *self._examples(gold_docs(corpus, self.nlp, raw_tokens=True))])
+            return cut_long([*examples, *self._made(self.extension.additions(self.options.seed))])
         if self.from_raw_text:
             golds = [example.reference for example in examples]
             examples = [*examples, *self._examples(run_ons(golds, self.options.seed))]
         examples = cut_long(examples)
+        is_tuned = PRESETS[self.options.preset].tunes and self.options.mentions == "train"
+        if is_tuned and sum(map(len, examples)) < _FEW_WORDS:
+            # An encoder that meets the same names ten times learns them by heart.
+            documents = [from_doc(example.reference) for example in examples]
+            examples += self._made(with_other_names(documents, 3, 0.4, self.options.seed))
         if self.options.mentions == "pipeline":
             copies = zip(mentions.as_recognised(examples, self.nlp), examples, strict=True)
             examples = [*examples, *(copy for copy, example in copies if copy is not example)]
@@ -144,6 +152,10 @@ class Dataset:
             for example in examples:
                 component.annotations.supply(example.predicted, example.reference)
         return examples
+
+    def _made(self, documents: Iterable[Document]) -> list[Example]:
+        corpus = replace(self.corpora[0], documents=list(documents), report=Report())
+        return self._examples(gold_docs(corpus, self.nlp, raw_tokens=True))
 
     def _examples(self, golds: list[Doc]) -> list[Example]:
         options = self.options

@@ -4,7 +4,6 @@ The saved weights stay as they are, and the labels get weights of their own. The
 fills in the rest of the gold, and reads some news, which shows the labels what they are not.
 """
 
-import random
 import re
 import warnings
 from collections import Counter, defaultdict
@@ -21,7 +20,7 @@ from ..pipeline.component import TensorPipe
 from ..records.docs import LABELLED_BY, from_doc
 from ..records.documents import Link, Mention, all_mentions
 from ..records.spans import MENTIONS_KEY
-from .renaming import renamed
+from .renaming import with_other_names
 
 NEWS = Path(__file__).with_name("news.jsonl")
 _WITH_COPIES = 240  # documents, to which copies under other names bring a few examples
@@ -50,7 +49,8 @@ class Extension:
         self._has_recogniser = component.recogniser is not None
         news = read_corpus(NEWS).documents if nlp.lang == "en" else []
         self._news = self._read([Document(document.text) for document in news])
-        self._checked = [d for d in self._news[::_CHECKED] if d.mentions]  # as it read them
+        # What is read again at the end, each with what the saved pipeline made of it.
+        self._checked = [(Document(d.text), d) for d in self._news[::_CHECKED] if d.mentions]
         del self._news[::_CHECKED]
         self._changed: list[Document] = []  # where the new data differs from the saved pipeline
         self.documents = self.completed(documents)
@@ -83,8 +83,9 @@ class Extension:
             [m for m in document.mentions or () if m.label in self._known_types]
             for document in typed
         )
-        before = self._read([Document(d.text, mentions=k) for d, k in zip(typed, known, strict=True)])
-        self._checked += before
+        given = [Document(d.text, mentions=k) for d, k in zip(typed, known, strict=True)]
+        before = self._read(given)
+        self._checked += zip(given, before, strict=True)
         completed = []
         for document, old in zip(typed, before, strict=True):
             if _claims([document], self.labels) != _claims([old], self.labels):
@@ -120,15 +121,8 @@ class Extension:
 
     def additions(self, seed: int) -> list[Document]:
         """Copies of the documents under other names, and news that has none of their cues."""
-        documents, chance, names = self.documents, random.Random(seed), defaultdict(list)
-        for document in (*documents, *self._news):
-            for m in (m for m in document.mentions or () if not m.anaphor):
-                names[m.label].append(document.text[m.start : m.end])
-        copies = [
-            renamed(d, {m: chance.choice(names[m.label]) for m in d.mentions or () if not m.anaphor})
-            for d in documents
-            for _ in range(min(_WITH_COPIES // len(documents), _MOST_COPIES))
-        ]
+        count = min(_WITH_COPIES // len(self.documents), _MOST_COPIES)
+        copies = list(with_other_names(self.documents, count, 1.0, seed, self._news))
         cues = self._cues()
         return copies + [d for d in self._news if d.mentions and cues.isdisjoint(_stems(d))]
 
@@ -145,7 +139,8 @@ class Extension:
 
     def report(self) -> str:
         """What the trained pipeline now finds, beside what the saved one did."""
-        before, after = self._checked, self._read(self._checked)
+        before = [read for _, read in self._checked]
+        after = self._read([given for given, _ in self._checked])
         old, now = (_claims(documents, self.old_labels) for documents in (before, after))
         lines = [
             f"Old labels: {len(old & now):,} of their {len(old):,} relations in {len(before):,} "

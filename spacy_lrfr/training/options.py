@@ -17,7 +17,7 @@ from ..errors import LrfrError, LrfrWarning
 from ..tasks.catalogue import task_named
 from .presets import PRESETS
 
-Data = str | os.PathLike | Iterable[Doc | Example | Document | Mapping[str, Any]]
+Data = str | os.PathLike | Corpus | Iterable[Doc | Example | Document | Mapping[str, Any]]
 
 MENTION_MODES = ("auto", "train", "pipeline", "given")
 _FLAGS = {
@@ -51,9 +51,11 @@ class Reading:
     def read(self, data: Data, name: str = "data") -> Corpus:
         """Read a corpus.
 
-        data: a path, or gold Docs, Examples or dicts.
+        data: a path, or gold Docs, Examples or dicts. A `Corpus` is taken as it is.
         name: what messages call data that has no path.
         """
+        if isinstance(data, Corpus):
+            return data
         settings = {field.name: getattr(self, field.name) for field in fields(Reading)}
         if isinstance(data, str | os.PathLike):
             return read_corpus(os.fspath(data), **settings)

@@ -11,6 +11,7 @@ from ..tasks.interfaces import TaskSpec
 
 OWN_TRANSFORMER = "pipeline"  # as an encoder's name: the base pipeline's transformer
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TUNED = "spacy_lrfr.TunedTransformer.v1"
 _PIPELINE_CONTEXT = misc("PipelineTransformer", length=2.0)
 _PARSER_TRAITS = {"tag", "dep", "entity"}
@@ -20,7 +21,7 @@ _LAYER_SCHEDULE = {"max_steps": 1500, "eval_frequency": 500, "patience": 0}
 _TUNING = {"rate": 0.1, "length": 4.0}
 _TUNED_DROPOUT = {"vector_dropout": 0.1, "trait_dropout": 0.0, "feature_dropout": 0.1}
 _TUNING_BATCH = 250  # words
-_FEWEST_BATCHES, _USUAL_BATCHES, _FEWEST_STEPS = 10, 110, 400
+_PASSES, _FEWEST_BATCHES, _USUAL_BATCHES, _FEWEST_STEPS = 10, 10, 110, 400
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,8 @@ def _over_tuned_encoder(block: Block, encoder: str) -> Block:
 def _tuning_schedule(words: int) -> Block:
     """Ten passes over a usual corpus, more over a tiny one, and fewer over a huge one."""
     batches = max(round(words / _TUNING_BATCH), _FEWEST_BATCHES)
-    steps = max(10 * min(batches, math.isqrt(batches * _USUAL_BATCHES)), batches, _FEWEST_STEPS)
+    passes = _PASSES * min(1, _USUAL_BATCHES / batches) ** (2 / 3)
+    steps = max(round(passes * batches), batches, _FEWEST_STEPS)
     rate = {
         "@schedules": "spacy_lrfr.RiseAndFall.v1",
         "peak": 0.002,
@@ -131,7 +133,8 @@ def _tuning_schedule(words: int) -> Block:
         "optimizer": {"@optimizers": "Adam.v1", **adam(0.05), **steadying, "learn_rate": rate},
         "batcher": {
             "@batchers": "spacy_lrfr.FixedBatches.v1",
-            "batches": batches,
+            "batches": _FEWEST_BATCHES,
+            "max_words": _TUNING_BATCH,
             "by_length": True,
         },
         "dropout": 0.0,

@@ -1,6 +1,8 @@
 """Copies of a document under other names, so that a model learns the words around them."""
 
-from collections.abc import Mapping
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -37,3 +39,32 @@ def renamed(
         non_relations=links(document.non_relations),
         partial=document.partial,
     )
+
+
+def with_other_names(
+    documents: Sequence[Document],
+    copies: int,
+    share: float,
+    seed: int,
+    more: Sequence[Document] = (),
+) -> Iterator[Document]:
+    """Copies of the documents, in which a share of the names give way to others of their type.
+
+    more: documents that only lend their names.
+    """
+    chance, names = random.Random(seed), defaultdict(list)
+    for document in (*documents, *more):
+        for mention, name in _names(document).items():
+            names[mention.label].append(name)
+    for document in documents:
+        own = _names(document)
+        for _ in range(copies):
+            # A name that comes twice stays one name.
+            new = {name: chance.choice(names[m.label]) for m, name in own.items()}
+            new = {name: other for name, other in new.items() if chance.random() < share}
+            yield renamed(document, {m: new[name] for m, name in own.items() if name in new})
+
+
+def _names(document: Document) -> dict[Mention, str]:
+    mentions = (m for m in all_mentions(document) if m.label and not m.anaphor)
+    return {mention: document.text[mention.start : mention.end] for mention in mentions}

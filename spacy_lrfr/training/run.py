@@ -211,7 +211,9 @@ def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tu
 
     if len(one) < 2 * _PARTS:
         return without(-1), 0.0
-    return without(-1), float(np.std([without(part) for part in range(_PARTS)])) * (_PARTS - 1) ** 0.5
+    return without(-1), float(np.std([without(part) for part in range(_PARTS)])) * (
+        _PARTS - 1
+    ) ** 0.5
 
 
 def calibrate(component: TensorPipe, dataset: Dataset) -> Scores:

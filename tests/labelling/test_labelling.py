@@ -79,8 +79,8 @@ def test_faults_that_only_the_texts_show(schema, literal):
     schema["relations"]["twin"] = {"head": "Where", "tail": "Where", "says": "{head} is {tail}"}
     with pytest.warns(LrfrWarning) as caught:
         label(schema, [record([ADA, " left ", OSLO], [])], literal)
-    assert "'twin' found no pair" in str(caught[0].message)
-    assert "accepted 'home' for no pair" in str(caught[1].message)
+    assert "'twin' found no pair" in str(caught[1].message)
+    assert "accepted 'home' for no pair" in str(caught[0].message)
     schema["relations"]["twin"]["tail"] = "Place"
     with pytest.raises(LrfrError, match="'twin' names the mention type 'Place'.*: Where, Who"):
         label(schema, texts(), literal)
@@ -205,7 +205,8 @@ def test_the_commands(schema, tiny_teacher, tmp_path, monkeypatch):
     assert "agreement with the teacher" in lrfr("evaluate", "model", "labelled.jsonl")
     lrfr("configure", *common, "-o", "run.cfg")
     assert spacy.util.load_config("run.cfg")["paths"]["train"].endswith("run.labelled.jsonl")
-    assert len(read_corpus("run.labelled.jsonl").documents) == len(rows)
+    written = read_corpus("run.labelled.jsonl").documents
+    assert sum("lrfr_made_up" not in document.meta for document in written) == len(rows)
     assert not list(Path().glob(".*"))
     with pytest.raises(LrfrError, match="is an input"):
         lrfr("label", "schema.yml", "texts.jsonl", "-o", "schema.yml", *shared)

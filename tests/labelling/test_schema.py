@@ -3,7 +3,7 @@ import json
 import pytest
 
 from spacy_lrfr import LrfrError
-from spacy_lrfr.labelling.schema import Definition, read_schema
+from spacy_lrfr.labelling.schema import Definition, filled, read_schema
 
 CLEAN = """relations:
   works_for:
@@ -62,4 +62,4 @@ def test_a_fault_is_named(tmp_path, old, new, message):
 
 
 def test_a_mention_stays_text_inside_a_statement():
-    assert WORKS_FOR.statements("{tail}", r"\1 {0}") == [r"{tail} works for \1 {0}."]
+    assert filled(WORKS_FOR.says[0], head="{tail}", tail=r"\1 {0}") == r"{tail} works for \1 {0}."

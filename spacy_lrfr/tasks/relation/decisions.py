@@ -15,7 +15,8 @@ from ...features.arrays import Array
 from .candidates import Pairs
 from .labels import BACKWARD, BOTH, FORWARD, Part, RelationInventory
 
-LabelTypes = dict[str, dict[str, list[str]]]
+Sides = dict[str, list[str]]
+LabelTypes = dict[str, Any]  # each label's Sides, or a list of them, any of which may hold
 
 SIDES = ("head", "tail")
 _MOST_UNSEEN = 0.05  # the estimated share of a label's mentions whose type the gold never showed
@@ -35,6 +36,8 @@ def check_thresholds(thresholds: Any) -> None:
 
 def check_label_types(label_types: Any) -> None:
     def is_entry(label: Any, sides: Any) -> bool:
+        if isinstance(sides, list | tuple):
+            return bool(sides) and all(isinstance(s, dict) and is_entry(label, s) for s in sides)
         if not (isinstance(label, str) and isinstance(sides, dict) and set(sides) <= set(SIDES)):
             return False
         return all(
@@ -49,6 +52,10 @@ def check_label_types(label_types: Any) -> None:
             'label_types must look like {"founded": {"head": ["PERSON"], "tail": ["ORG"]}}, with a '
             f"side left out if it takes any type; got {faulty or label_types!r}."
         )
+
+
+def _alternatives(entry: Sides | Sequence[Sides]) -> Sequence[Sides]:
+    return [entry] if isinstance(entry, dict) else entry
 
 
 class TypedEnd(NamedTuple):
@@ -123,7 +130,11 @@ class Limits:
         return {named for name in types for named in (name, self._mention_types.get(name, name))}
 
     def _allowed(self, label: str, way: str) -> Array:
-        sides, names = self.label_types.get(label, {}), self.known.types
+        entries = _alternatives(self.label_types.get(label, {}))
+        return np.any([self._allowed_by(sides, label, way) for sides in entries], axis=0)
+
+    def _allowed_by(self, sides: Sides, label: str, way: str) -> Array:
+        names = self.known.types
         # Types that were merely learnt forgive a recogniser one of its habitual mistakes.
         mistaken = self._learnt.mistaken if sides == self._learnt.labels.get(label) else {}
         right, excused = [], []
@@ -145,8 +156,8 @@ class Limits:
                 f"`label_types` or `thresholds` names {strange}, but the labels of '{component}' "
                 f"are {list(labels)}."
             )
-        for label, sides in self.label_types.items():
-            for side, names in sides.items():
+        for label, entry in self.label_types.items():
+            for side, names in (item for sides in _alternatives(entry) for item in sides.items()):
                 if len(types) > 1 and self._mapped(names).isdisjoint(types):
                     warn(
                         f"`label_types` gives {label} the {side} types {list(names)}, but "
@@ -156,9 +167,11 @@ class Limits:
     def objection(self, label: str, head_type: int, tail_type: int) -> str:
         """Why a label is not allowed between two types."""
         head, tail = (self.known.types[number] or "untyped" for number in (head_type, tail_type))
-        sides = self.label_types[label]
-        wanted = (" or ".join(sides.get(side, ["any type"])) for side in SIDES)
-        return f"blocked by label_types: {label} takes {' -> '.join(wanted)}, not {head} -> {tail}"
+        wanted = ", or ".join(
+            " -> ".join(" or ".join(sides.get(side, ["any type"])) for side in SIDES)
+            for sides in _alternatives(self.label_types[label])
+        )
+        return f"blocked by label_types: {label} takes {wanted}, not {head} -> {tail}"
 
 
 NO_RELATION = "no relation"

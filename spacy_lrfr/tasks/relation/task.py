@@ -43,7 +43,7 @@ class RelationTask(Task[Pairs, RelationInventory]):
     negative_labels: list[str]
     factor_labels: bool
     grammar: dict[str, list[str]]
-    label_types: dict[str, dict[str, list[str]]]
+    label_types: dict[str, Any]
     learn_types: bool
     thresholds: dict[str, float]
 

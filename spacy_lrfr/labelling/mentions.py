@@ -1,0 +1,186 @@
+"""Finds the mentions of a schema's own types: listed terms, and phrases that a teacher accepts.
+
+A teacher is too slow to ask of every phrase. So word vectors first pick those that are more like a
+type's examples than like ordinary nouns, and each of those is asked about once.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from spacy.language import Language
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc, Span, Token
+from spacy.util import filter_spans, minibatch
+
+from ..encoders.pretrained import load_pretrained
+from ..errors import LrfrError
+from ..features.arrays import Array
+from ..progress import progress
+from ..training.presets import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+from .questions import context_of, one_line, sentences_of
+from .schema import MentionType, filled
+from .teacher import Question
+
+_LONGEST = 4  # words
+_MOST_EXAMPLES = 50  # of a list of terms
+_NEAREST = 2  # examples, by whose likeness a phrase is scored
+_CLEAR_SHARE, _MOST_CLEAR = 0.4, 300  # of the phrases that lean to a type, which join its examples
+_LEAST_LEAD = -0.03  # of that likeness over the likeness to ordinary nouns
+_WORD_BONUS = 0.02  # or a phrase would lose to its own head
+_ORDINARY = """case report study result patient person people man woman child year day time number
+    level use effect change group system problem method way part thing work development history
+    treatment information""".split()  # noqa: SIM905
+
+
+class Phrase(NamedTuple):
+    span: Span  # with the type that it is most like
+    sentence: Span
+    lead: float
+
+
+def term_finder(types: Sequence[MentionType], nlp: Language) -> Callable[[Doc], list[Span]]:
+    """A term in capitals, such as the gene WAS, matches only so. Any other matches in any case."""
+    exact, caseless = PhraseMatcher(nlp.vocab), PhraseMatcher(nlp.vocab, attr="LOWER")
+    for kind in types:
+        for term in nlp.tokenizer.pipe(kind.terms):  # type: ignore[attr-defined]
+            (exact if term.text.isupper() else caseless).add(kind.name, [term])
+    matchers = [matcher for matcher in (exact, caseless) if len(matcher)]
+    return lambda doc: filter_spans(
+        [s for matcher in matchers for s in matcher(doc, as_spans=True)]
+    )
+
+
+def taught_mentions(
+    docs: Sequence[Doc],
+    taken: Sequence[Sequence[Span]],
+    types: Sequence[MentionType],
+    ask: Callable[[Iterable[Question]], Mapping[Question, float]],
+) -> list[list[Span]]:
+    """For each Doc, the phrases that the teacher accepts. None overlaps a span that is `taken`."""
+    by_name = {kind.name: kind for kind in types if kind.says}
+    if not by_name:
+        return [[] for _ in docs]
+    likely = likely_phrases(docs, taken, list(by_name.values()))
+    questions: dict[tuple[str, str], list[Question]] = {}
+    for phrase in sorted((p for each in likely for p in each), key=lambda p: len(p.sentence)):
+        name, context = one_line(phrase.span), context_of(phrase.span, phrase.sentence)
+        asked = [(context, filled(s, mention=name)) for s in by_name[phrase.span.label_].says]
+        questions.setdefault(_key(phrase.span), asked)
+    answers = ask(question for asked in questions.values() for question in asked)
+    accepted = {
+        key for key, asked in questions.items() if max(map(answers.__getitem__, asked)) >= 0.5
+    }
+    return [[p.span for p in each if _key(p.span) in accepted] for each in likely]
+
+
+def _key(span: Span) -> tuple[str, str]:
+    return one_line(span).lower(), span.label_
+
+
+def likely_phrases(
+    docs: Sequence[Doc], taken: Sequence[Sequence[Span]], types: Sequence[MentionType]
+) -> list[list[Phrase]]:
+    """For each Doc, the phrases that are most like a type, which do not overlap."""
+    if not all(doc.has_annotation("POS") for doc in docs if len(doc)):
+        raise LrfrError(
+            f"The type '{types[0].name}' is looked for among nouns, so --pipeline must have a "
+            "tagger. Or give the type only `terms`, or name a language model as the --teacher."
+        )
+    candidates = [list(_noun_phrases(doc, spans)) for doc, spans in zip(docs, taken, strict=True)]
+    names = sorted({one_line(span).lower() for each in candidates for span, _ in each})
+    encoder = ENGLISH_ENCODER if docs[0].lang_ == "en" else MULTILINGUAL_ENCODER
+    vectors = _vectors(names, encoder)
+
+    examples = [_vectors(_examples_of(kind), encoder) for kind in types]
+    leads = _leads(vectors, examples, _vectors(_ORDINARY, encoder))
+    best = dict(zip(names, zip(leads.argmax(0), leads.max(0), strict=True), strict=True))
+    found = []
+    for each in candidates:
+        phrases = []
+        for span, sentence in each:
+            number, lead = best[one_line(span).lower()]
+            if lead > _LEAST_LEAD:
+                span.label_ = types[number].name
+                phrases.append(Phrase(span, sentence, lead + _WORD_BONUS * len(span)))
+        found.append(list(_apart(phrases)))
+    return found
+
+
+def _leads(vectors: Array, examples: list[Array], ordinary: Array) -> Array:
+    """(types, phrases): how much more like a type than like an ordinary noun each phrase is.
+
+    A few examples cover little of a type. So the clearest phrases of the text join them, and the
+    most ordinary ones join the nouns.
+    """
+
+    def likeness(groups: list[Array]) -> Array:
+        return np.array([np.sort(vectors @ group.T)[:, -_NEAREST:].mean(1) for group in groups])
+
+    groups = [*examples, ordinary]
+    first = likeness(groups)
+    for number, own in enumerate(first):
+        lead = own - np.delete(first, number, 0).max(0)
+        count = min(int((lead > 0).sum() * _CLEAR_SHARE), _MOST_CLEAR)
+        groups[number] = np.vstack([groups[number], vectors[np.argsort(-lead)[:count]]])
+    grown = likeness(groups)
+    return grown[:-1] - grown[-1]
+
+
+def _examples_of(kind: MentionType) -> list[str]:
+    terms = kind.terms[:: 1 + len(kind.terms) // _MOST_EXAMPLES]
+    return [*kind.examples, *terms] or [filled(text, mention="It") for text in kind.says]
+
+
+def _apart(phrases: list[Phrase]) -> Iterator[Phrase]:
+    used: set[int] = set()
+    for phrase in sorted(phrases, key=lambda phrase: -phrase.lead):
+        if used.isdisjoint(tokens := range(phrase.span.start, phrase.span.end)):
+            used.update(tokens)
+            yield phrase
+
+
+def _noun_phrases(doc: Doc, taken: Sequence[Span]) -> Iterator[tuple[Span, Span]]:
+    """Each run of nouns and adjectives that ends in a noun, with its sentence."""
+    barred = {token.i for span in taken for token in span}
+
+    def joins(token: Token) -> bool:
+        return token.text == "-" and not token.whitespace_
+
+    def is_noun(token: Token) -> bool:
+        # A tagger does not know a field's own words, and guesses.
+        is_strange = token.is_alpha and token.is_oov and len(doc.vocab.vectors) > 0
+        return token.pos_ in ("NOUN", "PROPN") or is_strange
+
+    for sentence in sentences_of(doc):
+        for last in (token for token in sentence if is_noun(token) and not token.is_punct):
+            words = 0
+            for first in (doc[i] for i in range(last.i, sentence.start - 1, -1)):
+                words += not joins(first)
+                is_part = is_noun(first) or first.pos_ in ("ADJ", "NUM") or joins(first)
+                if first.i in barred or words > _LONGEST or not is_part:
+                    break
+                if not joins(first):
+                    yield doc[first.i : last.i + 1], sentence
+
+
+@cache
+def _encoder(name: str) -> tuple[Any, Any]:
+    return load_pretrained(name, None, role="encoder", extra="teacher")
+
+
+def _vectors(texts: Sequence[str], encoder: str) -> Array:
+    """(texts, width), of unit length."""
+    tokenizer, model = _encoder(encoder)
+    vectors = np.zeros((len(texts), model.config.hidden_size), dtype=np.float32)
+    batches = list(minibatch(sorted(range(len(texts)), key=lambda n: len(texts[n])), 64))
+    for batch in progress(batches, "Comparing phrases", unit=" batches"):
+        pieces = tokenizer(
+            [texts[n] for n in batch], padding=True, truncation=True, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            sums = (model(**pieces)[0] * pieces["attention_mask"][..., None]).sum(1)
+        vectors[batch] = torch.nn.functional.normalize(sums.float()).numpy()
+    return vectors
