@@ -38,8 +38,9 @@ workflows:
     - benchmark-accuracy
     - benchmark-raw-text
     - benchmark-teaching
-    - benchmark-no-labels
     - general
+    - benchmark-no-labels
+    - benchmark-adding
     - benchmark-general
     - benchmark-contrast
     - benchmark-entities
@@ -143,6 +144,11 @@ commands:
     help: Relations from a schema alone, and with a few gold sentences
     script:
       - python -m benchmarks.no_labels
+
+  - name: benchmark-adding
+    help: A relation added to the general pipeline from 10, 20 and 100 examples
+    script:
+      - python -m benchmarks.adding
 
   - name: benchmark-general
     help: The general pipeline on corpora that it was not trained on

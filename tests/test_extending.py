@@ -69,7 +69,7 @@ def test_a_correction_changes_its_own_label_alone(saved, tmp_path):
     train(VISITS, BRIEF, resume=saved, output=tmp_path / "new")
     fixes = [{"text": f"{a} visited {b}, and {a} lives in Oslo.", "triples": []} for a, b in PAIRS]
     fixes += [{"text": f"{a} has never seen {b}.", "triples": [[a, "visit", b]]} for a, b in PAIRS]
-    nlp = train(fixes, BRIEF, resume=tmp_path / "new")
+    nlp = train(fixes, {"training.max_steps": 300}, resume=tmp_path / "new")
     assert found(nlp("Nina Shah has never seen Dublin.")) == {("Nina Shah", "visit", "Dublin")}
     assert found(nlp("Li Chen visited Boston, and Li Chen lives in Oslo.")) == {
         ("Li Chen", "home", "Oslo")

@@ -50,6 +50,7 @@ def test_it_needs_no_parser_no_vectors_and_no_encoder_folder(nlp, saved):
     factories = {nlp.get_pipe_meta(name).factory for name in nlp.component_names}
     assert {name for name in factories if not name.startswith("lrfr_")} == {"sentencizer"}
     assert not nlp.vocab.vectors.size
+    assert "onnxruntime>=1.18" in nlp.meta["requirements"]
     assert found(nlp(f"{TEXT} Omar Diaz has never seen Dublin.")) == HOMES
     for file in (file for file in saved.rglob("*") if file.is_file()):
         for path in (saved.parent, sys.prefix):

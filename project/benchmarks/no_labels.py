@@ -96,7 +96,7 @@ def overlapping(found: Sequence[Document], golds: Sequence[Document]) -> PRFScor
 
 
 def from_nothing(corpus: str, split: str = "test") -> Row:
-    """`tuned`, from bare text. ADE's schema has types of its own, and CoNLL04's those of the general
+    """`tuned`, from bare text. ADE's schema has its own types, and CoNLL04's those of the general
     pipeline, whose encoder its student starts from."""
     options: dict[str, Any] = {"schema": SCHEMAS / "ade.yml", "pipeline": runs.PIPELINE}
     if corpus == "conll04":

@@ -1,4 +1,4 @@
-"""Precision and recall on Reuters-21578, and false relations in ABC's news, by model-made judgements.
+"""Precision and recall on Reuters-21578, and false relations in ABC's news, all model-judged.
 
 The judgements, in judged/, name articles and offsets and hold no text. What a pipeline finds that
 nobody has judged is printed, to be judged and added.

@@ -126,7 +126,7 @@ LABELS = {
     "acquired": Label(
         _ORG,
         _ORG,
-        "The head has bought the tail. A bid, a stake or a deal that is only agreed does not count.",
+        "The head has bought the tail. A bid, a stake or a deal merely agreed does not count.",
         "{head} has bought {tail}.",
         BUYING,
     ),

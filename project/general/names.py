@@ -1,7 +1,7 @@
 """Names to fill forms with, and copies of sentences under other names.
 
-A recogniser that has met a name only in its usual role learns the name. One that meets unknown names
-in that role learns the context.
+A recogniser that has met a name only in its usual role learns the name. One that meets unknown
+names in that role learns the context.
 """
 
 import random
@@ -14,8 +14,8 @@ from spacy_lrfr.records.documents import Document
 from spacy_lrfr.training.renaming import renamed
 
 _STARTS = """ab al an ar bel bor bri cal cor cy dal del dra el en ev fal fin gal gen har hel in ka
-    kel kor lan lu mer mo nav nex no om or pal pro qua ral ren ro sal sen sol syn tal tor tri val ver
-    vi wes xe za zen""".split()  # noqa: SIM905
+    kel kor lan lu mer mo nav nex no om or pal pro qua ral ren ro sal sen sol syn tal tor tri val
+    ver vi wes xe za zen""".split()  # noqa: SIM905
 _ENDS = """a ara bit bury co com dyne ex era fy gen ia ica io ion is ity ix ly ly na on ora os ra
     ris ro sys ta tec ton tron um us via vo ware wood x AI Soft Net Bio""".split()  # noqa: SIM905
 _TRADES = """Inc Inc. Corp Corp. Ltd Plc AG Group Holdings Labs Technologies Systems Energy Capital
@@ -66,7 +66,7 @@ class Names:
         return name if self.chance.random() < 0.6 else f"{name} {choice(_TRADES)}"
 
     def swapped(self, document: Document) -> Document:
-        """A copy with other names, in which an opening pronoun is a name, as it is once resolved."""
+        """A copy with other names. An opening pronoun becomes a name, as it does once resolved."""
         new: dict[str, str] = {}
         changes, suffixes, named = {}, {}, set()
         for mention in sorted(document.mentions or ()):

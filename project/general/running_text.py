@@ -1,4 +1,4 @@
-"""Text that was not chosen for its relations, so that each label meets sentences about other things."""
+"""Text that was not chosen for its relations, so that each label meets other subjects."""
 
 import json
 import random

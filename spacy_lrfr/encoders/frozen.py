@@ -133,7 +133,7 @@ class FrozenTransformer(FrozenEncoder):
 
 
 def sentences_around(tokens: Tokens, used: Array) -> tuple[Array, Array]:
-    """The numbers of the sentences that hold these tokens, and each token's place among them all."""
+    """The numbers of the sentences that hold these tokens, and each token's place in them all."""
     numbers, place = np.unique(tokens.sentence[used], return_inverse=True)
     starts, ends = tokens.sentence_bounds[numbers], tokens.sentence_bounds[numbers + 1]
     return numbers, offsets_of(ends - starts)[place] + used - starts[place]

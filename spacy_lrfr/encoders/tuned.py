@@ -60,8 +60,9 @@ class Pieces:
 
 
 class CasedTransformer(nn.Module):
-    """A transformer whose input also says how each word is capitalised and each mark is spaced, which
-    many cannot see. The embeddings of its pieces stay as they are, so that unseen words keep their place."""
+    """A transformer whose input also says how each word is capitalised and each mark is spaced,
+    which many cannot see. The embeddings of its pieces stay as they are, so that unseen words keep
+    their place."""
 
     def __init__(self, shape: TransformerShape, length: float) -> None:
         super().__init__()

@@ -1,6 +1,6 @@
 """Made-up English sentences that teach a student to say no.
 
-A teacher meets few denials in real text, and so its student would learn none. These are the schema's
+A teacher meets few denials in real text, so its student would learn none. These are the schema's
 own statements and accepted sentences, each beside a form that does not assert the relation.
 """
 

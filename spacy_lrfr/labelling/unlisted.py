@@ -19,8 +19,8 @@ _ENOUGH = 300  # sentences under new names
 def beyond_lists(
     types: Sequence[MentionType], documents: Sequence[Document], seed: int
 ) -> list[Document]:
-    """The documents without those that seem to hold an unlisted name, and copies of them under names
-    that are on no list."""
+    """The documents without those that seem to hold an unlisted name, and copies of them under
+    names that are on no list."""
     listed = {kind.name: kind.terms for kind in types if not kind.says}
     slots = [list(_slots(document, set(listed))) for document in documents]
     filled, every = (

@@ -17,6 +17,9 @@ from ..records.docs import AGREEMENT
 from ..tasks.catalogue import RECOGNISER, TASKS
 from .config import hide_paths
 from .data import Dataset
+from .presets import is_tuned
+
+_TUNED_NEEDS = ("onnxruntime>=1.18", "tokenizers>=0.19")
 
 
 def add_component(nlp: Language, name: str, block: Mapping[str, Any]) -> TensorPipe:
@@ -75,6 +78,8 @@ def _describe(nlp: Language) -> dict[str, Any]:
     record.setdefault("dev", {})
     nlp.meta |= {"name": "lrfr_pipeline", "version": "0.0.0", "author": "", "email": "", "url": ""}
     nlp.meta["description"] = f"spacy_lrfr components on {nlp.lang}_{record['base']['name']}"
+    if any(map(is_tuned, nlp.config["components"].values())):  # for `spacy package`
+        nlp.meta["requirements"] = sorted({*nlp.meta.get("requirements", ()), *_TUNED_NEEDS})
     hide_paths(nlp.config)  # a base pipeline from `spacy train` names its own data
     return record
 

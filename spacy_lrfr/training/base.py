@@ -51,8 +51,8 @@ def load_base(pipeline: str | Path | Language) -> Language:
 
 
 def trim_base(nlp: Language, preset: str, task: TaskSpec) -> None:
-    """Take out what a preset does without. The tokenizer, rules and our own components stay, and
-    so does a parser that one of those needs.
+    """Take out what a preset does without. The tokenizer, rules and our own components stay.
+    Under a tuned encoder, so does a parser that one of those needs.
 
     nlp: the base pipeline.
     preset: the preset's name.
@@ -64,6 +64,11 @@ def trim_base(nlp: Language, preset: str, task: TaskSpec) -> None:
         if step.spec.factory not in (task.factory, RECOGNISER.factory)
         and nlp.get_pipe_config(step.name).get("require_parse")
     ]
+    if readers and not (keeps_parser(task, preset) or PRESETS[preset].tunes):
+        raise LrfrError(
+            f"--preset {preset} removes the parser, which '{readers[0]}' of the base pipeline "
+            "needs. Name another with --pipeline."
+        )
     if not (keeps_parser(task, preset) or readers):
         for name in nlp.component_names:
             kind = nlp.get_pipe_meta(name).factory

@@ -1,9 +1,16 @@
 """A language model as the teacher, against a mock server on loopback."""
 
+import contextlib
 import json
 import logging
+import os
+import shutil
+import socket
+import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.request import urlopen
 
 import pytest
 
@@ -131,3 +138,28 @@ def test_a_server_with_several_models_needs_a_name(schema, server):
     server.models = ["a", "b"]
     with pytest.raises(LrfrError, match=r"MODEL@.*\['a', 'b'\]"):
         run(schema, server.url)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("llama-server") and os.environ.get("LRFR_TEST_GGUF")),
+    reason="needs llama.cpp, and a small chat model's file in LRFR_TEST_GGUF",
+)
+def test_a_real_server_answers_in_the_form_that_is_asked_for(schema, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["llama-server", "--model", os.environ["LRFR_TEST_GGUF"], "--threads", "1"]
+    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)]) as process:
+        try:
+            for _ in range(100):
+                with contextlib.suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                time.sleep(0.3)
+            rows = run(
+                schema, f"http://127.0.0.1:{port}/v1", ["Ada lives in Oslo.", "Bo is in Leeds."]
+            )
+        finally:
+            process.terminate()
+    assert not any("lrfr_only_names" in row["meta"] for row in rows)  # each one was answered
+    assert {mention["label"] for row in rows for mention in row["mentions"]} <= {"Who", "Where"}
