@@ -77,7 +77,10 @@ setup(
         "thinc_schedules": [
             "spacy_lrfr.RiseAndFall.v1 = spacy_lrfr.training.registered:rise_and_fall"
         ],
-        "thinc_optimizers": ["spacy_lrfr.AdaGrad.v1 = spacy_lrfr.engine.adagrad:make_adagrad"],
+        "thinc_optimizers": [
+            "spacy_lrfr.AdaGrad.v1 = spacy_lrfr.engine.optimizers:make_adagrad",
+            "spacy_lrfr.FusedAdamW.v1 = spacy_lrfr.engine.optimizers:make_fused_adamw",
+        ],
         "spacy_factories": [
             "lrfr_hold_mentions = spacy_lrfr.pipeline.mentions:make_holder",
             "lrfr_restore_mentions = spacy_lrfr.pipeline.mentions:make_restorer",

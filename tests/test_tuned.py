@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 import srsly
+import torch
+import transformers
 from command_line import lrfr
 from encoders import save_encoder
 from homes import TEXT, found, homes, train
@@ -14,6 +16,7 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_lrfr
 from spacy_lrfr import LrfrError, LrfrWarning
+from spacy_lrfr.training import presets
 from spacy_lrfr.training.config import plan
 from spacy_lrfr.training.options import Options
 
@@ -138,6 +141,33 @@ def test_spacy_train_and_assemble(encoder, starter, tmp_path):
     spacy_train(tmp_path / "run.cfg", tmp_path / "run")
     lrfr("assemble", tmp_path / "run" / "model-best", "--output", tmp_path / "pipeline")
     assert ("Ada Byron", "home", "Oslo") in found(spacy.load(tmp_path / "pipeline")(TEXT))
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "is_tuned"),
+    [
+        ("relation", {"mentions": "train"}, True),
+        ("mentions", {}, True),
+        ("relation", {"mentions": "given"}, False),
+        ("relation", {"mentions": "train", "encoder": "FacebookAI/roberta-base"}, False),
+    ],
+)
+def test_accurate_tunes_its_own_encoder_to_find_mentions(task, options, is_tuned, md):
+    run = plan(Options(task, homes(), pipeline=md, preset="accurate", **options))
+    (block,) = run.config["components"].values()
+    assert ("deberta" in block["context"]["name"]) == presets.is_tuned(block) == is_tuned
+    assert ("parser" in run.dataset.nlp.pipe_names) != is_tuned
+
+
+def test_deberta_keeps_its_near_distances_and_exports(tmp_path):
+    folder = save_encoder(tmp_path, architecture="DebertaV2Model")
+    nlp = train(homes(), BRIEF | {"context.rate": 0.0}, preset="tuned", encoder=folder)
+    (encoder,) = nlp.get_pipe("lrfr_relation").encoders
+    ours, theirs = encoder._module().transformer, transformers.AutoModel.from_pretrained(folder)
+    assert len(ours.encoder.rel_embeddings.weight) == 128
+    ids = torch.arange(5, 35)[None]
+    assert torch.allclose(ours(ids)[0], theirs(ids)[0], atol=0.01)
+    assert len(nlp(" ".join(["Ada"] * 300))) == 300
 
 
 def test_the_english_encoder_warns_of_another_language(tmp_path):

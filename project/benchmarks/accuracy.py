@@ -21,7 +21,9 @@ _WITH_SENTENCES = ("semeval2010", "conll04", "scierc", "streusle")
 _ATTACHMENT = ("pp_wsj", "pp_arabic", "ud_english_ewt", "ud_german_gsd")
 RUNS = [f"fast:{corpus}" for corpus in (*_WITH_SENTENCES, *_ATTACHMENT)]
 RUNS += [f"accurate:{corpus}" for corpus in (*_WITH_SENTENCES, "ud_english_ewt")]
-_ONE_SEED = ("fast:ud_german_gsd", "accurate:ud_english_ewt")
+_TUNED = ["tuned:streusle", "tuned:ud_english_ewt"]
+RUNS += _TUNED
+_ONE_SEED = ("fast:ud_german_gsd", "accurate:ud_english_ewt", *_TUNED)
 
 
 def _could_be_classic(head: Token, preposition: Token) -> bool:

@@ -33,6 +33,8 @@ from general.knowledgenet import articles
 from scripts import corpora
 from spacy_lrfr.corpora import read_corpus
 
+from . import raw_text
+
 SENTENCES = 200
 _SENTENCES_TO_A_PARAGRAPH, _PARAGRAPHS_TO_A_PAGE = 5, 4
 _NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b(?![-'.]\w)")
@@ -132,9 +134,7 @@ def untidy(page: Page) -> str:
 
 
 def ordinary(page: Page) -> str:
-    """Punctuation as people type it, for a corpus that has spaces around it."""
-    text = re.sub(r" (?=[,.;:?!)%]|'s\b|n't\b)|(?<=\() ", "", plain(page))
-    return re.sub(r"(?<=\d), (?=\d{3}\b)|(?<=s) (?=' )", lambda match: match[0].strip(), text)
+    return raw_text.as_typed(plain(page))
 
 
 # Layouts of files

@@ -20,6 +20,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
@@ -41,9 +42,9 @@ WAYS: dict[str, dict[str, Any]] = {
     "accurate": {"preset": "accurate"},
 }
 SIZES = (50, 200, 500)
-RUNS = [f"{preset}:{corpus}" for preset in ("fast", "accurate") for corpus in CORPORA]
+RUNS = [f"{preset}:{corpus}" for preset in ("fast", "tuned", "accurate") for corpus in CORPORA]
 RUNS += ["light:conll04", "no-stock-ner:conll04", "curve:conll04", "cost"]
-RUNS += ["tuned:conll04", "tuned-200:conll04"]
+RUNS += ["tuned-200:conll04", *(f"typed:{way}" for way in ("light", "fast", "tuned", "accurate"))]
 _SENTENCES_TO_A_DOC = 10
 
 
@@ -62,6 +63,28 @@ def in_paragraphs(nlp: Language, golds: Sequence[Doc], size: int, *, marked: boo
     docs = nlp.pipe(gold.text for gold in joined)
     examples = [Example(doc, gold) for doc, gold in zip(docs, joined, strict=True)]
     return nlp.get_pipe("lrfr_relation").score(examples)["lrfr_relation_f"]
+
+
+def as_typed(text: str) -> str:
+    """Punctuation as people type it, for a corpus that has spaces around it."""
+    text = re.sub(r" (?=[,.;:?!)%]|'s\b|n't\b)|(?<=\() ", "", text)
+    return re.sub(r"(?<=\d), (?=\d{3}\b)|(?<=s) (?=' )", lambda match: match[0].strip(), text)
+
+
+def with_ordinary_typing(way: str) -> Row:
+    """CoNLL04's test set as it is spaced, and as people type. Mentions match by their letters."""
+
+    def keys(doc: Doc) -> set[tuple[str, ...]]:
+        ends = ((r.head.text, r.label, r.tail.text) for r in doc._.lrfr_relations)
+        return {tuple(re.sub(r"\W", "", part) for part in parts) for parts in ends}
+
+    result_of(way, "conll04", 0)
+    nlp, spaced, typed = spacy.load(folder_of(way)), PRFScore(), PRFScore()
+    golds = [to_doc(d, nlp) for d in read_corpus(corpora.path("conll04", "test")).documents]
+    for score, change in ((spaced, str), (typed, as_typed)):
+        for doc, gold in zip(nlp.pipe(change(gold.text) for gold in golds), golds, strict=True):
+            score.score_set(keys(doc), keys(gold))
+    return {"spaced_f": spaced.fscore, "typed_f": typed.fscore}
 
 
 def train(corpus: str, **changes: Any) -> Language:
@@ -132,6 +155,8 @@ def main() -> None:
         kind, _, corpus = name.partition(":")
         if kind == "cost":
             runs.print_row(name, runs.kept("raw_text", name, cost))
+        elif kind == "typed":
+            runs.print_row(name, runs.kept("raw_text", name, partial(with_ordinary_typing, corpus)))
         elif kind == "tuned-200":
             small = partial(with_little_data, corpus, 200, 0, preset="tuned")
             runs.print_row(name, runs.kept("raw_text", f"curve-tuned-{corpus}-200-0", small))

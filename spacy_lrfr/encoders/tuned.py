@@ -31,6 +31,7 @@ _CASES = 5  # those of `_case_of`, and the last for a mark that touches a word, 
 _CASE_RATE = 8.0  # they start from nothing, so they must learn faster than the rest
 _LEAST_FILL = 0.75  # of the longest window's length, for those that are padded to it
 _PIECES_AT_ONCE = 4096
+_BUCKETS = 64  # of DeBERTa's distances each way, of which half are exact
 _ATTENTION_DROPOUT = {"attention_probs_dropout_prob", "attention_dropout"}
 
 
@@ -139,8 +140,11 @@ class TunedTransformer(Encoder):
         config = {k: v for k, v in model.config.to_dict().items() if k != "_name_or_path"}
         # On a CPU this dropout takes a tenth of the time, since it rules out fused attention.
         config |= dict.fromkeys(config.keys() & _ATTENTION_DROPOUT, 0.0)
+        weights = model.state_dict()
+        if config["model_type"] == "deberta-v2" and config.get("position_buckets", 0) > _BUCKETS:
+            _merge_distances(config, weights, model.encoder.max_relative_positions)
         self.shim.build(TransformerShape(json.dumps(config)))
-        self.shim.module.transformer.load_state_dict(model.state_dict(), strict=False)
+        self.shim.module.transformer.load_state_dict(weights, strict=False)
         self._saved = {
             "tokenizer": tokenizer.backend_tokenizer.to_str(),
             "positions": getattr(model.config, "max_position_embeddings", None),
@@ -280,6 +284,23 @@ def _case_of(word: str) -> int:
     if word.isupper():
         return 1 + (len(word) > 1)
     return 1 if word[0].isupper() else 3
+
+
+def _merge_distances(config: dict[str, Any], weights: dict[str, Tensor], farthest: int) -> None:
+    """DeBERTa's every layer scores each piece against 512 distances, whatever the text's length.
+    That is a third of its time, and a sentence needs few of them."""
+    from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+    distances, name = torch.arange(1 - farthest, farthest), "encoder.rel_embeddings.weight"
+    old, new = (
+        (make_log_bucket_position(distances, size, farthest).long() + size).clamp(0, 2 * size - 1)
+        for size in (config["position_buckets"], _BUCKETS)
+    )
+    table = weights[name].float()
+    weights[name] = table[: 2 * _BUCKETS].scatter_reduce(
+        0, new[:, None].expand(-1, table.shape[1]), table[old], "mean", include_self=False
+    )
+    config["position_buckets"] = _BUCKETS
 
 
 def _encoder_of_pipeline(folder: Path) -> bytes:

@@ -12,7 +12,7 @@ from spacy.util import registry
 from thinc.api import Model
 
 from ..encoders import bilstm, frozen, tuned  # noqa: F401 (importing these registers them)
-from ..engine import adagrad, architectures  # noqa: F401
+from ..engine import architectures, optimizers  # noqa: F401
 from ..engine.encoder import Encoder
 from ..engine.reading import Reader
 from ..engine.task import Task

@@ -11,8 +11,10 @@ from ..tasks.interfaces import TaskSpec
 
 OWN_TRANSFORMER = "pipeline"  # as an encoder's name: the base pipeline's transformer
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ACCURATE_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TUNED = "spacy_lrfr.TunedTransformer.v1"
+_FUSED = "spacy_lrfr.FusedAdamW.v1"
 _PIPELINE_CONTEXT = misc("PipelineTransformer", length=2.0)
 _PARSER_TRAITS = {"tag", "dep", "entity"}
 _SCHEDULE = {"max_steps": 1000, "eval_frequency": 200, "patience": 400}
@@ -130,7 +132,7 @@ def _tuning_schedule(words: int) -> Block:
     # The first steps' huge gradients would otherwise hold Adam back for the whole run.
     steadying = {"grad_clip": 1.0, "beta2": 0.98}
     return {
-        "optimizer": {"@optimizers": "Adam.v1", **adam(0.05), **steadying, "learn_rate": rate},
+        "optimizer": {"@optimizers": _FUSED, "learn_rate": rate, "L2": 0.05, **steadying},
         "batcher": {
             "@batchers": "spacy_lrfr.FixedBatches.v1",
             "batches": _FEWEST_BATCHES,

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.util import registry
+from thinc.api import Adam
 
 from spacy_lrfr.engine.calibration import Calibration, HeldOut, fit_scale, fit_threshold, softmax
 from spacy_lrfr.engine.learning import log_loss
@@ -97,3 +98,15 @@ def test_the_fitted_threshold_gives_the_best_f1(difficulty):
     found = fit_threshold(cases, Calibration(threshold=0.9), unreached=0).threshold
     assert f1(found) == pytest.approx(max(map(f1, np.arange(0.05, 0.9, 0.01))), abs=0.002)
     assert fit_threshold([], Calibration(threshold=0.35), unreached=0).threshold == 0.35
+
+
+def test_fused_adamw_follows_thincs_adam():
+    settings = {"L2": 0.05, "beta2": 0.98, "grad_clip": 1.0}
+    fused = registry.optimizers.get("spacy_lrfr.FusedAdamW.v1")(0.1, **settings)
+    gradients, results = np.random.default_rng(0).normal(size=(10, 30)).astype("f"), []
+    for optimizer in (fused, Adam(0.1, use_averages=False, **settings)):
+        weights = np.ones(30, dtype="f")
+        for gradient in gradients:
+            weights, _ = optimizer((0, "W"), weights.copy(), gradient.copy(), lr_scale=0.5)
+        results.append(weights)
+    assert results[0] == pytest.approx(results[1], abs=0.002)

@@ -15,6 +15,9 @@ _BART = {"d_model": WIDTH, "max_position_embeddings": 64, "encoder_layers": 2, "
 SIZES = {
     "BertModel": _BERT,
     "RobertaModel": _BERT | {"pad_token_id": 0},
+    "DebertaV2Model": _BERT
+    | {"max_position_embeddings": 512, "relative_attention": True, "position_buckets": 256}
+    | {"pos_att_type": ["p2c", "c2p"], "share_att_key": True, "initializer_range": 0.5},
     "XLNetModel": {"d_model": WIDTH, "d_inner": 16, "n_layer": 2, "n_head": 2, "d_head": 8},
     "T5Model": _T5,
     "T5EncoderModel": _T5,
