@@ -308,6 +308,26 @@ def test_the_copy_of_the_stock_ner_gives_that_ners_entities_and_vectors(flat):
     assert np.allclose(entities.vectors, vectors, rtol=1e-2, atol=1e-2)
 
 
+def test_the_stock_ner_runs_only_for_docs_whose_mentions_it_helps_to_find(flat, monkeypatch):
+    def supplied():
+        doc = flat.make_doc("Li Chen lives in Leeds.")
+        doc.spans["lrfr"] = [Span(doc, 0, 2, "Who"), Span(doc, 4, 5, "Where")]
+        return doc
+
+    def scores(doc):
+        return pytest.approx([r.score for r in doc._.lrfr_relations], abs=1e-4)
+
+    ner = flat.get_pipe("lrfr_relation").task_model.reader.stock_ner
+    tagged, tag = [], ner._tag
+    monkeypatch.setattr(ner, "_tag", lambda words, vocab: tagged.extend(words) or tag(words, vocab))
+    alone = flat(supplied())
+    assert len(alone._.lrfr_relations) == 1 and not tagged
+    mixed = list(flat.pipe([supplied(), TEXT]))
+    for doc, expected in zip(mixed, (alone, flat(TEXT)), strict=True):
+        assert [r.score for r in doc._.lrfr_relations] == scores(expected)
+    assert tagged
+
+
 def test_a_hyphen_is_told_from_a_dash():
     tokens = Tokens([spacy.blank("en")("Wal-Mart - a shop, (big")])
     marks = tokens.attached_mark("mark", np.array([0, 1, 3, 6, 7, -1]))

@@ -23,11 +23,12 @@ from ..engine.shim import TorchShim
 from ..engine.word_inputs import WordInputs, normalise
 from ..errors import LrfrError
 from ..features.arrays import Array, offsets_of, ranges
+from ..features.compiled import twinned
 from ..features.tokens import Tokens
 from ..tensors.lstm import NER_LENGTH, BiLstm, LayerShape, Sentences
 
 _HALF = np.array(0.5, dtype=np.float32)
-_SENTENCES_AT_ONCE = 48  # so that a step's gates stay in the processor's cache
+_SENTENCES_AT_ONCE = 128  # so that a step's gates stay in the processor's cache
 _TOKENS_AT_ONCE = 20_000  # in prediction, which bounds the memory of the inputs
 
 
@@ -77,7 +78,7 @@ class BiLstmEncoder(Encoder):
 
     def encode(self, tokens: Tokens, used: Array) -> Array:
         """All the tokens are encoded, once for all the models that read this batch."""
-        key = self.shim.version, tokens.sentence_rule
+        key = self.shim.version, tokens.sentence_rule, tokens.entities.unread
         return tokens.once(key, lambda: self._encode_all(tokens)).take(used, 0)
 
     def _encode_all(self, tokens: Tokens) -> Array:
@@ -213,15 +214,32 @@ class FrozenLstm:
         wanted = np.array([rows[forward], rows[backward] + words])
         gates = gates.reshape(4, 2 * words, half)
         states = np.empty((2, len(steps), half), dtype=np.float32)
-        state, cell = np.zeros((2, 2, len(lengths), half), dtype=np.float32)
+        state, cells = np.zeros((2, 2, len(lengths), half), dtype=np.float32)
         for first, count in zip(offsets_of(running).tolist(), running.tolist(), strict=False):
-            step = gates.take(wanted[:, first : first + count], 1)
-            step += state[:, :count] @ self.of_states
-            np.tanh(step, out=step)
-            sigmoids = step[:3]
-            sigmoids *= _HALF
-            sigmoids += _HALF
-            cell = step[1] * cell[:, :count] + step[0] * step[3]
-            state = np.multiply(step[2], np.tanh(cell), out=states[:, first : first + count])
+            advance(state[:, :count] @ self.of_states, gates, wanted, first, cells, states)
+            state = states[:, first : first + count]
         sums[forward, :half] += states[0]
         sums[backward, half:] += states[1]
+
+
+@twinned
+def advance(
+    step: Array, gates: Array, rows: Array, first: int, cells: Array, states: Array
+) -> None:
+    """One step of the sentences that still run. It changes `cells`, and fills in their `states`.
+
+    Args:
+        step: (gates, directions, sentences, width), what the last states give each gate.
+        gates: (gates, inputs, width), what each input gives it.
+        rows: (directions, tokens), the number of each token's input, step after step.
+        first: Where this step begins in `rows` and in `states`.
+    """
+    count = step.shape[2]
+    step += gates.take(rows[:, first : first + count], 1)
+    np.tanh(step, out=step)
+    sigmoids, cell = step[:3], cells[:, :count]
+    sigmoids *= _HALF
+    sigmoids += _HALF
+    cell *= step[1]
+    cell += step[0] * step[3]
+    np.multiply(step[2], np.tanh(cell), out=states[:, first : first + count])

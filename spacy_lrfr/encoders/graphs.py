@@ -111,7 +111,10 @@ def session(graph: bytes) -> Any:
     onnxruntime = import_extra("onnxruntime", "A tuned encoder", "tuned")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # On a CPU, that fused operator takes ten times as long as the two that it replaces.
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
+    )
 
 
 def run(session: Any, ids: Array, cases: Array) -> Array:

@@ -3,7 +3,8 @@
 import json
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -46,7 +47,8 @@ class Reader:
         lexicons: The loader of each lexicon, by its name.
         encoders: By the name of their part in the saved form. Each reads the one before it.
         require_parse: Whether an unparsed Doc is an error.
-        copies_ner: Whether to keep a copy of the base pipeline's NER.
+        copies_ner: Whether to keep a copy of the base pipeline's NER. With "auto" it is kept, but
+            does not run on a Doc whose mentions were supplied.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class Reader:
         lexicons: Mapping[str, LexiconLoader | None],
         encoders: Mapping[str, Encoder],
         require_parse: bool,
-        copies_ner: bool,
+        copies_ner: bool | Literal["auto"],
     ) -> None:
         self.task = task
         self.copies_ner = copies_ner
@@ -72,9 +74,12 @@ class Reader:
         self.stock_ner: StockNer | None = None
         self.is_training = False
 
-    def read(self, docs: Sequence[Doc]) -> Tokens:
+    def read(self, docs: Sequence[Doc], is_supplied: Callable[[Doc], bool] | None = None) -> Tokens:
         task, name = self.task, self.task.component
-        tokens = Tokens(docs, self.lexicons, task.sentence_rule, self.stock_ner, words_only=True)
+        ner: Callable | None = self.stock_ner
+        if ner and is_supplied and self.copies_ner == "auto" and not self.is_training:
+            ner = partial(ner, unread=tuple(n for n, doc in enumerate(docs) if is_supplied(doc)))
+        tokens = Tokens(docs, self.lexicons, task.sentence_rule, ner, words_only=True)
         if self.require_parse and np.count_nonzero(tokens.dep) < tokens.count:
             _refuse_unparsed(tokens, name)
         if self.inputs.pipeline_width:

@@ -17,14 +17,14 @@ from spacy.pipeline import EntityRecognizer
 from spacy.tokens import Doc
 from spacy.util import minibatch, registry
 from spacy.vocab import Vocab
-from thinc.api import Model, to_numpy
+from thinc.api import Model, NumpyOps, to_numpy
 
 from ..features.entities import Entities
 from ..features.tokens import Tokens
 from ..files.cache import key_of
 from .memory import SentenceMemory
 
-_SENTENCES_AT_ONCE = 256
+_SENTENCES_AT_ONCE = 64
 _BEGINS = 3  # spaCy's ENT_IOB
 _LOCK = threading.Lock()
 
@@ -61,18 +61,24 @@ class StockNer:
     def remember(self, is_training: bool) -> None:
         self._memory.is_training = is_training
 
-    def __call__(self, tokens: Tokens) -> Entities:
-        """Each sentence is tagged alone, so a paragraph gives what its sentences give."""
-        return tokens.once((self._identity, tokens.sentence_rule), lambda: self._find(tokens))
+    def __call__(self, tokens: Tokens, unread: tuple[int, ...] = ()) -> Entities:
+        """Each sentence is tagged alone, so a paragraph gives what its sentences give. The Docs
+        whose numbers are in `unread` get no entities, and vectors of zeros."""
+        key = self._identity, tokens.sentence_rule, unread
+        return tokens.once(key, lambda: self._find(tokens, unread))
 
-    def _find(self, tokens: Tokens) -> Entities:
-        vocab, bounds = tokens.docs[0].vocab, tokens.sentence_bounds[:-1]
-        sentences = tokens.words_between(bounds[:-1], bounds[1:])
+    def _find(self, tokens: Tokens, unread: tuple[int, ...]) -> Entities:
+        is_read, bounds = ~np.isin(tokens.doc, unread), tokens.sentence_bounds[:-1]
+        numbers = is_read[bounds[:-1]].nonzero()[0]
+        sentences = tokens.words_between(bounds[numbers], bounds[numbers + 1])
         keys = [key_of(self._identity, words) for words in sentences]
-        by_key = dict(zip(keys, sentences, strict=True))
-        found = self._memory.results(by_key, lambda missing: self._tag(missing, vocab))
-        rows = np.frombuffer(b"".join(found[key] for key in keys), dtype=self._row)
-        return Entities(np.append(rows["code"].astype(np.int64), 0), self.types, rows["vector"])
+        by_key, vocab = dict(zip(keys, sentences, strict=True)), tokens.docs[0].vocab
+        rows = np.zeros(tokens.count, dtype=self._row)
+        if keys:
+            found = self._memory.results(by_key, lambda missing: self._tag(missing, vocab))
+            rows[is_read] = np.frombuffer(b"".join(found[key] for key in keys), dtype=self._row)
+        codes = np.append(rows["code"].astype(np.int64), 0)
+        return Entities(codes, self.types, rows["vector"], unread)
 
     @property
     def _row(self) -> np.dtype:
@@ -105,9 +111,17 @@ class StockNer:
                 ner = EntityRecognizer(vocab, model)
                 ner.from_bytes(parts["weights"], exclude=["vocab"])
                 tok2vec = model.get_ref("tok2vec")
+                multiply_with_numpy(model)
                 model.replace_node(tok2vec, Model("tensors", _tensors))
                 self._ner = ner, tok2vec
             return self._ner
+
+
+def multiply_with_numpy(model: Model) -> None:
+    """On some processors thinc's own BLIS takes over twice as long."""
+    for layer in model.walk():
+        if type(layer.ops) is NumpyOps:
+            layer.ops = NumpyOps(use_blis=False)
 
 
 def _tensors(model: Model, docs: list[Doc], is_train: bool) -> tuple[Any, Callable]:

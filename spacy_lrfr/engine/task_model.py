@@ -1,6 +1,6 @@
 """One task with its templates, weights and calibration: it predicts, and says why."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +45,7 @@ class TaskModel:
         given: The calibration for instances whose mentions the caller supplied.
         found: That for mentions which the pipeline found, if it was fitted.
         is_settled: Whether its calibration and its weights stay, but for those that `extend` adds.
+        is_supplied: For a model with a recogniser, whether a Doc's mentions are none of its work.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class TaskModel:
         self.index = FeatureIndex(reader.inputs if reads_vectors else WordInputs(), traits)
         self._frozen = Freezer(FrozenScorer.of)
         self.is_settled = False
+        self.is_supplied: Callable[[Doc], bool] | None = None
         self.uncalibrate()
 
     def reset(self) -> None:
@@ -169,7 +171,7 @@ class TaskModel:
         is_wanted = [len(doc) > 0 and (every_doc or not self.task.skips(doc)) for doc in docs]
         if not any(is_wanted):
             return None
-        tokens = self.reader.read(docs)
+        tokens = self.reader.read(docs, self.is_supplied)
         candidates = self.task.propose(tokens)
         if not all(is_wanted):
             candidates = candidates[np.array(is_wanted)[tokens.doc[self.task.anchors(candidates)]]]

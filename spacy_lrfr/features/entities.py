@@ -11,9 +11,16 @@ from .products import Property
 class Entities:
     """`codes` has an entry for each token and a last, blank one. It is 0 outside entities. In an
     entity of `types[n]` it is 2n + 2, plus 1 at the first token. `vectors` are what the NER
-    made of each token in its context."""
+    made of each token in its context. `unread` numbers the Docs that it was not shown."""
 
-    def __init__(self, codes: Array, types: Sequence[str], vectors: Array | None = None) -> None:
+    def __init__(
+        self,
+        codes: Array,
+        types: Sequence[str],
+        vectors: Array | None = None,
+        unread: tuple[int, ...] = (),
+    ) -> None:
+        self.unread = unread
         self.vectors = np.zeros((len(codes) - 1, 0)) if vectors is None else vectors
         self.type, self.is_first = codes // 2, codes % 2 == 1
         self.type_names = ["none", *types]

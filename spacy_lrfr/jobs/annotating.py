@@ -20,7 +20,7 @@ from ..progress import progress
 from ..records.docs import to_json
 from ..records.extensions import MENTIONS_KEY
 from ..records.json_form import ENTITY_KEYS, Record
-from .abilities import Abilities, add_facts, skip_unneeded
+from .abilities import Abilities, add_facts, make_quick
 from .entries import Entry, Layout, read_entries
 from .outputs import (
     EXPORTERS,
@@ -81,7 +81,7 @@ class Annotator:
             if not Abilities(self.nlp).mention_keys:
                 raise LrfrError("--names needs a pipeline that finds mentions or their relations.")
             add_names(self.nlp, options.names)
-        skip_unneeded(self.nlp)
+        make_quick(self.nlp, relations_only=options.to != "jsonl")
         add_layout(self.nlp)
         self.abilities = abilities = Abilities(self.nlp)
         self._written = ["mentions"] * bool(abilities.mention_keys) + abilities.predicted

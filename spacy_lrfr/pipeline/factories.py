@@ -5,7 +5,7 @@ spaCy imports this module whenever it makes a pipeline, so it must stay light.
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from spacy.language import Language
 from spacy.util import registry
@@ -38,7 +38,7 @@ _SHARED_SETTINGS = {
     "min_count": int,
     "margin": float,
     "require_parse": bool,
-    "stock_ner": bool,
+    "stock_ner": bool | Literal["auto"],
     "scorer": Callable | None,
 }
 

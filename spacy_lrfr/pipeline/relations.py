@@ -9,9 +9,10 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..engine import learning
-from ..engine.task import Prediction
+from ..engine.task import Prediction, Task
 from ..engine.task_model import TaskModel
 from ..records.explanations import Explanation
+from ..records.extensions import mention_scores
 from ..records.marks import extent
 from ..tasks.interfaces import Pending
 from .component import Scores, TensorPipe
@@ -32,6 +33,7 @@ class RelationPipe(TensorPipe):
     def hold(self, recogniser: TensorPipe) -> None:
         """Take in a recogniser that has this component's reader."""
         self.recogniser = recogniser
+        self.task_model.is_supplied = partial(_is_supplied, recogniser.task)
         self._trainer = self._new_trainer()
 
     @property
@@ -47,7 +49,8 @@ class RelationPipe(TensorPipe):
         if finder is None or all(not len(doc) or finder.task.skips(doc) for doc in docs):
             return Scores(model.predict(docs))
         mentions, task = finder.predict(docs), model.task
-        pairs = task.propose(model.reader.read(docs), finder.task.mentions(docs, mentions))  # type: ignore[call-arg]
+        tokens = model.reader.read(docs, model.is_supplied)
+        pairs = task.propose(tokens, finder.task.mentions(docs, mentions))  # type: ignore[call-arg]
         return Scores(model.decide(pairs), mentions)
 
     def set_annotations(self, docs: Iterable[Doc], scores: Scores) -> None:
@@ -93,6 +96,10 @@ class RelationPipe(TensorPipe):
                 self.recogniser.task.reopen(doc)  # type: ignore[attr-defined]
             golds = (example.reference for example in examples)
             self.calibrate_found(list(map(Example, self.recogniser.pipe(docs), golds)))
+
+
+def _is_supplied(recogniser: Task, doc: Doc) -> bool:
+    return recogniser.skips(doc) and not mention_scores(doc)
 
 
 def _amended(vetoes: Vetoes, explain: Callable[[], Explanation]) -> Explanation:

@@ -138,8 +138,11 @@ def test_the_frozen_layer_gives_the_lstms_vectors(seed, documents, sources, trai
     tokens = random_tokens(rng, documents, ner_width)
     layer = bilstm(traits, 6, word_inputs(rng, sources), random_tokens(rng, 2, ner_width))
     randomised(layer.shim.module, seed)
+    exact = encoded(layer, tokens, True)
     with mock.patch("spacy_lrfr.encoders.bilstm._TOKENS_AT_ONCE", 700):
-        np.testing.assert_allclose(encoded(layer, tokens), encoded(layer, tokens, True), atol=1e-5)
+        for is_compiled in (False, True):
+            with mock.patch("spacy_lrfr.features.compiled.is_wanted", is_compiled):
+                np.testing.assert_allclose(encoded(layer, tokens), exact, atol=1e-5)
 
 
 def bilstm(traits, width, inputs, tokens):

@@ -1,5 +1,7 @@
 """Leaving out the components that the results do not depend on."""
 
+import re
+
 import pytest
 import spacy
 from command_line import lrfr
@@ -11,6 +13,7 @@ from spacy_lrfr.jobs import annotating
 from spacy_lrfr.pipeline.needs import unneeded
 
 RELATION, SENSE = "lrfr_relation", "lrfr_preposition_sense"
+SCORE = r"(?<=\d\.\d\d)\d+"  # its last digits depend on the arithmetic
 LEMMA_PATTERN = {"label": "ORG", "pattern": [{"lemma": "bank"}]}
 
 
@@ -72,11 +75,20 @@ def test_annotate_skips_the_lemmatizer_and_writes_the_same(
 ):
     lines, arguments = "\n".join([*texts, " ".join(texts)]), ("--facts", "--tokens")
     with monkeypatch.context() as patch:
-        patch.setattr(annotating, "skip_unneeded", lambda nlp: None)
+        patch.setattr(annotating, "make_quick", lambda nlp, **_: None)
         whole = annotate(*arguments, stdin=lines, pipeline=trained_path)
     monkeypatch.setattr(Lemmatizer, "__call__", None)
-    assert annotate(*arguments, stdin=lines, pipeline=trained_path).stdout == whole.stdout
+    quick = annotate(*arguments, stdin=lines, pipeline=trained_path)
+    assert re.sub(SCORE, "", quick.stdout) == re.sub(SCORE, "", whole.stdout)
     assert all(whole.documents[-1][key] for key in ("facts", "attachments", "senses"))
+
+
+def test_a_table_of_relations_needs_no_prepositions(trained_path):
+    def running(to):
+        nlp = annotating.Annotator(annotating.JobOptions(str(trained_path), to=to)).nlp
+        return {RELATION, SENSE, "lrfr_pp_attachment"} & set(nlp.pipe_names)
+
+    assert running("csv") == {RELATION} < running("jsonl")
 
 
 def test_senses_and_attachments_need_no_entities(trained, texts, records):

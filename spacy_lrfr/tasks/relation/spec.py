@@ -53,7 +53,7 @@ PRESETS = Presets(
     },
     weight_decay=1.0,
     changes={
-        "fast": _GRAMMAR,
+        "fast": _GRAMMAR | {"stock_ner": "auto"},
         "tuned": {
             **_GRAMMAR,
             "templates": {"preset": misc("TunedRelationTemplates", reads_parse=False)},
