@@ -1,4 +1,4 @@
-"""`spacy_lrfr.train`, `label` and `evaluate`. docs/api.md is their reference."""
+"""`spacy_lrfr.train`, `label` and `evaluate`. docs/python.md is their reference."""
 
 import random
 import re

@@ -34,7 +34,7 @@ def test_the_readmes_two_ways_on_from_add_pipe(way, trained_path, capsys, monkey
     assert capsys.readouterr().out == code.rpartition("# ")[2]
 
 
-@pytest.mark.parametrize("page", ["docs/control.md", "docs/entities.md"])
+@pytest.mark.parametrize("page", ["docs/correct.md", "docs/extract.md"])
 def test_a_pages_first_example(page, trained_path, capsys, monkeypatch, tmp_path):
     code = python_blocks(page)[0]
     monkeypatch.chdir(tmp_path)
@@ -43,9 +43,8 @@ def test_a_pages_first_example(page, trained_path, capsys, monkeypatch, tmp_path
 
 
 @pytest.mark.filterwarnings("ignore::spacy_lrfr.LrfrWarning")
-@pytest.mark.parametrize("page", ["docs/schema.md", "docs/documents.md"])
-def test_an_example_that_needs_no_model(page, capsys, monkeypatch):
-    (code,) = python_blocks(page)
+def test_the_example_of_a_teacher(capsys, monkeypatch):
+    (code,) = python_blocks("docs/schema.md")
     monkeypatch.chdir(ROOT)
     exec(code, {})
     assert capsys.readouterr().out == code.rpartition("# ")[2]
@@ -65,13 +64,13 @@ def test_the_example_template_adds_features_and_pickles(starter_examples, fit, m
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "components.md").read_text("utf-8")
+    page = (ROOT / "docs" / "settings.md").read_text("utf-8")
     settings = {setting for task in TASKS.values() for setting in task.presets.defaults}
     assert [setting for setting in settings if f"| `{setting}` |" not in page] == []
 
 
 def test_the_reference_names_every_argument_of_the_api():
-    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
     for name in ("train", "label", "evaluate", "render"):
         section = page.partition(f"## `{name}`")[2].partition("\n## ")[0]
         arguments = inspect.signature(getattr(spacy_lrfr, name)).parameters

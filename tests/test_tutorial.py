@@ -1,4 +1,4 @@
-"""Runs the commands and the code of docs/tutorial.md, as they stand, but with shorter training."""
+"""Runs the commands and the code of docs/train.md, as they stand, but with shorter training."""
 
 import os
 import re
@@ -18,7 +18,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 def blocks(language):
-    page = (DOCS / "tutorial.md").read_text("utf-8")
+    page = (DOCS / "train.md").read_text("utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
 
 

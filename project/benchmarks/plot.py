@@ -12,7 +12,6 @@ from . import raw_text, runs, speed
 PICTURE = corpora.PROJECT.parent / "docs" / "images" / "speed.png"
 # Eberts and Ulges, "Span-based Joint Entity and Relation Extraction with Transformer Pre-training".
 SPERT = 71.5
-_NAMES = {"no-stock-ner": "fast, no stock NER"}
 
 
 def main() -> None:
@@ -21,7 +20,7 @@ def main() -> None:
     figure = Figure(figsize=(7.2, 4), dpi=130, layout="constrained")
     axes = figure.subplots()
     points = {
-        _NAMES.get(way, way): (
+        way: (
             speeds[way]["words_per_second"],
             100 * mean(row["f"] for row in raw_text.results_of(way, "conll04")),
         )

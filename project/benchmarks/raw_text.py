@@ -37,14 +37,13 @@ CORPORA = ("conll04", "scierc", "ade")
 WAYS: dict[str, dict[str, Any]] = {
     "light": {"preset": "light"},
     "fast": {},
-    "no-stock-ner": {"settings": {"stock_ner": False}},
     "tuned": {"preset": "tuned"},
     "accurate": {"preset": "accurate"},
 }
 SIZES = (50, 200, 500)
 RUNS = [f"{preset}:{corpus}" for preset in ("fast", "tuned", "accurate") for corpus in CORPORA]
-RUNS += ["light:conll04", "no-stock-ner:conll04", "curve:conll04", "cost"]
-RUNS += ["tuned-200:conll04", *(f"typed:{way}" for way in ("light", "fast", "tuned", "accurate"))]
+RUNS += ["light:conll04", "curve:conll04", "cost"]
+RUNS += ["tuned-200:conll04", *(f"typed:{way}" for way in WAYS)]
 _SENTENCES_TO_A_DOC = 10
 
 

@@ -1,33 +1,43 @@
 """How fast the presets and the components run, on one thread. Time these on a quiet machine.
 
-    python -m benchmarks.speed [models presets throughput latency training]
+    python -m benchmarks.speed [models presets throughput latency training general]
 
 `models` only trains what the others time, and may run on a busy machine.
 """
 
+import io
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
+import nltk
 import spacy
+import srsly
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from threadpoolctl import threadpool_limits
 
+from spacy_lrfr.files.finding import find_inputs
+from spacy_lrfr.jobs.annotating import Annotator, JobOptions
+from spacy_lrfr.jobs.outputs import OutputFormat
 from spacy_lrfr.pipeline.component import TensorPipe
 from spacy_lrfr.records.extensions import MENTIONS_KEY
 
-from . import matrix_share, raw_text, runs
+from . import matrix_share, raw_text, reuters, runs
 from .runs import Row
 
 BASE = "en_core_web_md"
 COMPONENTS = {"relation": "conll04", "attachment": "ud_english_ewt", "sense": "streusle"}
+TRF = "en_core_web_trf"
 BERT = "google-bert/bert-base-uncased"
 _REPEATS = 5
+_OUTPUTS: tuple[OutputFormat, ...] = ("csv", "jsonl")
 
 
 @cache
@@ -74,7 +84,10 @@ def _conll04() -> tuple[Language, list[Doc], dict[str, list[TensorPipe]]]:
     sets = {name: [trained(corpus)] for name, corpus in COMPONENTS.items()}
     nlp = spacy.load(BASE)
     list(nlp.pipe(gold.text for gold in golds[:50]))
-    return nlp, golds, sets | {"all three": [component for (component,) in sets.values()]}
+    sets["all three"] = [component for (component,) in sets.values()]
+    raw_text.result_of("fast", "conll04", 0)
+    sets["with a recogniser"] = [spacy.load(raw_text.folder_of("fast")).get_pipe("lrfr_relation")]
+    return nlp, golds, sets
 
 
 def throughput() -> Row:
@@ -165,15 +178,25 @@ def presets() -> Row:
             "times_the_pipeline": speed / stock,
             "matrix_share": share,
         }
-    int8 = {"components.lrfr_relation.context.precision": "int8"}
-    nlp = spacy.load(raw_text.folder_of("accurate"), config=int8)
-    with runs.without_cache():
-        speed, scores = _words_per_second(nlp, texts), raw_text.from_raw_text(nlp, "conll04")
-    row["accurate, int8"] = {"words_per_second": speed, "f": scores["f"]}
+    row[TRF] = {"words_per_second": _words_per_second(spacy.load(TRF), texts[:100])}
     return row
 
 
-PARTS = {part.__name__: part for part in (models, presets, throughput, latency, training)}
+def general() -> Row:
+    """`lrfr annotate --facts` on whole Reuters articles, start-up aside. It reads `NLTK_DATA`."""
+    corpus = Path(nltk.data.find("corpora/reuters"))
+    texts, stock = list(reuters.articles(corpus, "training").values())[:100], spacy.load(BASE)
+    row: Row = {BASE: _words_per_second(stock, texts)}
+    with tempfile.TemporaryDirectory() as folder:
+        srsly.write_jsonl(file := Path(folder, "news.jsonl"), ({"text": text} for text in texts))
+        for to in _OUTPUTS:
+            job = Annotator(JobOptions(str(runs.WORK / "general"), to=to, facts=True))
+            write = partial(job.write, find_inputs([str(file)]), io.BytesIO(), print)
+            row[to] = sum(len(stock.make_doc(text)) for text in texts) / seconds(write)
+    return row
+
+
+PARTS = {part.__name__: part for part in (models, presets, throughput, latency, training, general)}
 
 
 def main() -> None:

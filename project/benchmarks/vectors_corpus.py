@@ -40,7 +40,7 @@ def _passages(corpora: Path) -> Iterator[str]:
     for pattern, separator in _SOURCES.items():
         paths = sorted(corpora.glob(pattern))
         if not paths:
-            raise SystemExit(f"{corpora / pattern}: no such files; see docs/benchmarks-vectors.md")
+            raise SystemExit(f"{corpora / pattern}: no such files; see docs/benchmarks-papers.md")
         for path in paths:
             text = path.read_text(encoding="utf-8", errors="ignore").replace("\0", "")
             for passage in re.split(separator, text):

@@ -1,1 +1,1 @@
-"""The recipe for the general English pipeline. docs/general.md describes the result."""
+"""The recipe for the general English pipeline. docs/extract.md describes the result."""

@@ -106,11 +106,13 @@ def _quantised(graph: bytes) -> bytes:
         return rounded.read_bytes()
 
 
-def session(graph: bytes) -> Any:
+def session(graph: bytes, profile: Path | None = None) -> Any:
     """It has no threads of its own, so it survives a fork, and several threads may call it."""
     onnxruntime = import_extra("onnxruntime", "A tuned encoder", "tuned")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
+    if profile is not None:
+        options.enable_profiling, options.profile_file_prefix = True, str(profile)
     # On a CPU, that fused operator takes ten times as long as the two that it replaces.
     return onnxruntime.InferenceSession(
         graph, options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}

@@ -1,4 +1,4 @@
-"""Joins the names of many documents into entities. docs/entities.md lists the rules.
+"""Joins the names of many documents into entities. docs/graph.md gives examples.
 
 Variants are grouped by keys and never compared in pairs, so the cost is linear.
 """

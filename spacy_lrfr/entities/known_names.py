@@ -1,4 +1,4 @@
-"""The user's own table of names, types, aliases and ids. docs/entities.md gives its format."""
+"""The user's own table of names, types, aliases and ids. docs/extract.md gives its format."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

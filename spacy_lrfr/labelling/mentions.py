@@ -1,7 +1,8 @@
 """Finds the mentions of a schema's own types: listed terms, and phrases that a teacher accepts.
 
 A teacher is too slow to ask of every phrase. So word vectors first pick those that are more like a
-type's examples than like ordinary nouns, and each of those is asked about once.
+type's examples than like ordinary nouns, and each of those is asked about once. The answers then
+train a better picker, whose new phrases are asked about too.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from spacy.language import Language
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc, Span, Token
 from spacy.util import filter_spans, minibatch
+from torch.nn.functional import cross_entropy
 
 from ..encoders.pretrained import load_pretrained
 from ..errors import LrfrError
@@ -30,9 +32,15 @@ _NEAREST = 2  # examples, by whose likeness a phrase is scored
 _CLEAR_SHARE, _MOST_CLEAR = 0.4, 300  # of the phrases that lean to a type, which join its examples
 _LEAST_LEAD = -0.03  # of that likeness over the likeness to ordinary nouns
 _WORD_BONUS = 0.02  # or a phrase would lose to its own head
+_SURE, _FEWEST_SURE = 0.9, 20  # the teacher's answers that train the second picker, for each type
+_ORDINARY_SHARE = 0.25  # of the phrases, the least like any type, which it learns to leave
+_LEAST_CHANCE, _PENALTY = 0.7, 0.05
 _ORDINARY = """case report study result patient person people man woman child year day time number
     level use effect change group system problem method way part thing work development history
     treatment information""".split()  # noqa: SIM905
+
+
+Ask = Callable[[Iterable[Question]], Mapping[Question, float]]
 
 
 class Phrase(NamedTuple):
@@ -57,56 +65,97 @@ def taught_mentions(
     docs: Sequence[Doc],
     taken: Sequence[Sequence[Span]],
     types: Sequence[MentionType],
-    ask: Callable[[Iterable[Question]], Mapping[Question, float]],
+    ask: Ask,
 ) -> list[list[Span]]:
     """For each Doc, the phrases that the teacher accepts. None overlaps a span that is `taken`."""
-    by_name = {kind.name: kind for kind in types if kind.says}
-    if not by_name:
+    types = [kind for kind in types if kind.says]
+    if not types:
         return [[] for _ in docs]
-    likely = likely_phrases(docs, taken, list(by_name.values()))
-    questions: dict[tuple[str, str], list[Question]] = {}
-    for phrase in sorted((p for each in likely for p in each), key=lambda p: len(p.sentence)):
-        name, context = one_line(phrase.span), context_of(phrase.span, phrase.sentence)
-        asked = [(context, filled(s, mention=name)) for s in by_name[phrase.span.label_].says]
-        questions.setdefault(_key(phrase.span), asked)
-    answers = ask(question for asked in questions.values() for question in asked)
-    accepted = {
-        key for key, asked in questions.items() if max(map(answers.__getitem__, asked)) >= 0.5
-    }
-    return [[p.span for p in each if _key(p.span) in accepted] for each in likely]
-
-
-def _key(span: Span) -> tuple[str, str]:
-    return one_line(span).lower(), span.label_
-
-
-def likely_phrases(
-    docs: Sequence[Doc], taken: Sequence[Sequence[Span]], types: Sequence[MentionType]
-) -> list[list[Phrase]]:
-    """For each Doc, the phrases that are most like a type, which do not overlap."""
     if not all(doc.has_annotation("POS") for doc in docs if len(doc)):
         raise LrfrError(
             f"The type '{types[0].name}' is looked for among nouns, so --pipeline must have a "
             "tagger. Or give the type only `terms`, or name a language model as the --teacher."
         )
     candidates = [list(_noun_phrases(doc, spans)) for doc, spans in zip(docs, taken, strict=True)]
-    names = sorted({one_line(span).lower() for each in candidates for span, _ in each})
+    names = sorted({_name(span) for each in candidates for span, _ in each})
     encoder = ENGLISH_ENCODER if docs[0].lang_ == "en" else MULTILINGUAL_ENCODER
     vectors = _vectors(names, encoder)
-
     examples = [_vectors(_examples_of(kind), encoder) for kind in types]
     leads = _leads(vectors, examples, _vectors(_ORDINARY, encoder))
-    best = dict(zip(names, zip(leads.argmax(0), leads.max(0), strict=True), strict=True))
+    # The examples need no asking.
+    answers = {(name.lower(), kind.name): 1.0 for kind in types for name in kind.examples}
+
+    def picked_and_asked(scores: Array, least: float) -> list[list[Phrase]]:
+        picked = _pick(candidates, dict(zip(names, scores.T, strict=True)), types, least)
+        new = [p for each in picked for p in each if _key(p.span) not in answers]
+        answers.update(_answers(new, types, ask))
+        return picked
+
+    likely = picked_and_asked(leads, _LEAST_LEAD)
+    sure = [[answers.get((name, kind.name), 0) >= _SURE for name in names] for kind in types]
+    if min(map(sum, sure)) >= _FEWEST_SURE:
+        is_ordinary = leads.max(0) <= np.quantile(leads.max(0), _ORDINARY_SHARE)
+        chances = _chances(vectors, np.array([*sure, is_ordinary]))
+        likely = picked_and_asked(chances[:-1], _LEAST_CHANCE)
+    return [[p.span for p in each if answers[_key(p.span)] >= 0.5] for each in likely]
+
+
+def _answers(
+    phrases: list[Phrase], types: Sequence[MentionType], ask: Ask
+) -> dict[tuple[str, str], float]:
+    """Each name is asked about in the shortest sentence that has it."""
+    says = {kind.name: kind.says for kind in types}
+    questions: dict[tuple[str, str], list[Question]] = {}
+    for phrase in sorted(phrases, key=lambda p: len(p.sentence)):
+        name, context = one_line(phrase.span), context_of(phrase.span, phrase.sentence)
+        asked = [(context, filled(s, mention=name)) for s in says[phrase.span.label_]]
+        questions.setdefault(_key(phrase.span), asked)
+    answers = ask(question for asked in questions.values() for question in asked)
+    return {key: max(map(answers.__getitem__, asked)) for key, asked in questions.items()}
+
+
+def _name(span: Span) -> str:
+    return one_line(span).lower()
+
+
+def _key(span: Span) -> tuple[str, str]:
+    return _name(span), span.label_
+
+
+def _pick(
+    candidates: list[list[tuple[Span, Span]]],
+    scores: Mapping[str, Array],
+    types: Sequence[MentionType],
+    least: float,
+) -> list[list[Phrase]]:
+    """For each Doc, the phrases that score best for a type, and do not overlap."""
     found = []
     for each in candidates:
         phrases = []
         for span, sentence in each:
-            number, lead = best[one_line(span).lower()]
-            if lead > _LEAST_LEAD:
-                span.label_ = types[number].name
-                phrases.append(Phrase(span, sentence, lead + _WORD_BONUS * len(span)))
+            if (own := scores[_name(span)]).max() > least:
+                typed = Span(span.doc, span.start, span.end, types[own.argmax()].name)
+                phrases.append(Phrase(typed, sentence, own.max() + _WORD_BONUS * len(span)))
         found.append(list(_apart(phrases)))
     return found
+
+
+def _chances(vectors: Array, members: Array) -> Array:
+    """(classes, phrases), by logistic regression on each class's members. Classes weigh alike."""
+    classes, rows = map(torch.from_numpy, members.nonzero())
+    inputs = torch.from_numpy(np.hstack([vectors, np.ones((len(vectors), 1), dtype="f")]))
+    weights = torch.zeros(inputs.shape[1], len(members), requires_grad=True)
+    optimizer = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        total = cross_entropy(inputs[rows] @ weights, classes, 1 / classes.bincount())
+        total = total + _PENALTY * weights.square().sum() / len(rows)
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    return (inputs @ weights.detach()).softmax(1).T.numpy()
 
 
 def _leads(vectors: Array, examples: list[Array], ordinary: Array) -> Array:

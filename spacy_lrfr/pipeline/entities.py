@@ -1,4 +1,4 @@
-"""`lrfr_entities`, which groups mentions into entities by rule. docs/entities.md describes it."""
+"""`lrfr_entities`, which groups mentions into entities by rule. docs/extract.md describes it."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Makes a spaCy factory of each task. docs/components.md explains the settings.
+"""Makes a spaCy factory of each task. docs/settings.md explains the settings.
 
 spaCy imports this module whenever it makes a pipeline, so it must stay light.
 """

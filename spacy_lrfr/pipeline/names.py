@@ -1,4 +1,4 @@
-"""`lrfr_names`, which makes mentions of the user's own names. docs/entities.md describes it."""
+"""`lrfr_names`, which makes mentions of the user's own names. docs/extract.md describes it."""
 
 import json
 import warnings

@@ -1,6 +1,6 @@
 """All that is here only so that what earlier releases saved still opens.
 
-docs/compatibility.md describes the formats.
+CHANGELOG.md lists the formats.
 """
 
 from collections.abc import Mapping

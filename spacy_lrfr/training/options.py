@@ -69,7 +69,7 @@ class Reading:
 
 @dataclass
 class Options(Reading):
-    """All that a user chooses for one run of training. docs/training.md explains each option."""
+    """All that a user chooses for one run of training. docs/commands.md explains each option."""
 
     task: str
     data: Data

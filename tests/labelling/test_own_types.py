@@ -59,6 +59,49 @@ def test_the_teacher_is_asked_once_about_each_likely_phrase(md):
         )
 
 
+def test_the_teachers_answers_train_a_picker_that_finds_more(md, monkeypatch):
+    drugs = [
+        "aspirin",
+        "ibuprofen",
+        "morphine",
+        "penicillin",
+        "insulin",
+        "warfarin",
+        "codeine",
+        "heparin",
+    ]
+    others = [
+        "table",
+        "window",
+        "river",
+        "garden",
+        "teacher",
+        "letter",
+        "mountain",
+        "bicycle",
+        "kitchen",
+        "pencil",
+    ]
+    texts = [f"She took the {name}." for name in drugs + others]
+    schema = {
+        "types": {"DRUG": {"examples": ["aspirin"]}},
+        "relations": {"like": {"head": "DRUG", "tail": "DRUG", "says": "{head} is like {tail}."}},
+    }
+
+    def teacher(questions):
+        return [float(statement.split()[0].lower() in drugs[1:]) for _, statement in questions]
+
+    def drugs_found(fewest_sure):
+        monkeypatch.setattr("spacy_lrfr.labelling.mentions._FEWEST_SURE", fewest_sure)
+        with pytest.warns(LrfrWarning, match="found no pair"):
+            rows = label(schema, texts, teacher, pipeline=md)
+        return {name for row in rows for name, _ in named(row)}
+
+    monkeypatch.setattr("spacy_lrfr.labelling.mentions._LEAST_LEAD", 0.25)
+    monkeypatch.setattr("spacy_lrfr.labelling.mentions._LEAST_CHANCE", 0.5)
+    assert {"aspirin"} < drugs_found(100) < drugs_found(2) <= set(drugs)
+
+
 def test_a_rival_that_is_surer_wins_and_is_never_written():
     def teacher(questions):
         return [0.99 if statement.lower() in text.lower() else 0.8 for text, statement in questions]

@@ -1,4 +1,4 @@
-"""The service in docs/production.md, as it is printed there."""
+"""The service in docs/deploy.md, as it is printed there."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from wsgiref.simple_server import WSGIServer, make_server
 
 import spacy_lrfr
 
-PAGE = Path(__file__).parents[2] / "docs" / "production.md"
+PAGE = Path(__file__).parents[2] / "docs" / "deploy.md"
 
 
 class Server(ThreadingMixIn, WSGIServer):

@@ -1,1 +1,1 @@
-"""`lrfr_relation_ruler`: rules that add a relation or veto one. docs/control.md describes them."""
+"""`lrfr_relation_ruler`: rules that add a relation or veto one. docs/correct.md describes them."""
