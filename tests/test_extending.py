@@ -91,7 +91,8 @@ def test_a_schema_adds_its_relation(saved):
 
     visit = {"head": "PERSON", "tail": "GPE", "says": "{head} visited {tail}."}
     texts = [row["text"] for row in VISITS]
-    nlp = train(texts, BRIEF, resume=saved, schema={"relations": {"visit": visit}}, teacher=teacher)
+    options = {"schema": {"relations": {"visit": visit}}, "teacher": teacher}
+    nlp = train(texts, BRIEF, resume=saved, **options)
     assert found(nlp(f"Nina Shah visited Dublin. {TEXT}")) == {
         ("Nina Shah", "visit", "Dublin"),
         *HOMES,
@@ -103,12 +104,27 @@ def test_spacy_train_does_the_same(saved, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     srsly.write_jsonl("new.jsonl", VISITS)
     steps = "--set=training.max_steps=100"
-    lrfr("configure", "relation", "new.jsonl", "--resume", saved, steps, "-o", "run.cfg")
+    options = "--resume", saved, "--dev", "new.jsonl", steps
+    lrfr("configure", "relation", "new.jsonl", *options, "-o", "run.cfg")
     spacy_train("run.cfg", "out")
     lrfr("assemble", "out/model-best", "-o", "model")
     nlp = spacy.load("model")
-    assert scores(nlp) == pytest.approx(scores(spacy.load(saved)), abs=0.02)
+    old = spacy.load(saved)
+    assert scores(nlp) == pytest.approx(scores(old), abs=0.02)
+    assert nlp.get_pipe("lrfr_relation").threshold == old.get_pipe("lrfr_relation").threshold
     assert found(nlp("Nina Shah visited Dublin.")) == {("Nina Shah", "visit", "Dublin")}
+
+
+def test_another_base_pipeline_is_refused_where_it_would_lose_the_old_labels(saved):
+    with pytest.raises(LrfrError, match="no example of 'home'.*Leave out --pipeline"):
+        train(VISITS, BRIEF, resume=saved, pipeline="blank:en")
+
+
+def test_labels_that_share_no_weights_can_be_added_to(tmp_path):
+    train(homes("PERSON", "GPE"), {"factor_labels": False}, output=tmp_path / "old")
+    nlp = train(VISITS, {"training.max_steps": 200}, resume=tmp_path / "old")
+    assert ("Nina Shah", "visit", "Dublin") in found(nlp("Nina Shah visited Dublin."))
+    assert found(nlp(TEXT)) == HOMES
 
 
 def test_names_that_the_recogniser_misses_need_a_type(saved):

@@ -40,9 +40,7 @@ class _Network:
     """A loaded tokenizer, and the lowest `depth` layers of a model's encoder."""
 
     def __init__(self, name: str, depth: int, dtype: torch.dtype) -> None:
-        tokenizer, model = load_pretrained(
-            name, None, role="encoder", extra="accurate", depth=depth
-        )
+        tokenizer, model = load_pretrained(name, None, role="encoder", extra="tuned", depth=depth)
         positions = getattr(model.config, "max_position_embeddings", None)
         self.split = Splitter(tokenizer.backend_tokenizer, positions)
         self.model = model.float().eval().to(get_torch_default_device())

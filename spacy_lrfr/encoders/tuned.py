@@ -182,6 +182,8 @@ class TunedTransformer(Encoder):
         self._module()
         self._saved.pop("weights", None)
         self._forget_graph()
+        if self.shim.device.type == "cpu" and torch.cuda.is_available():
+            self.shim.to_device("gpu", 0)
         self._is_learning = True
         return self.shim(prepared, is_train=True)
 
@@ -189,7 +191,7 @@ class TunedTransformer(Encoder):
         self.shim.finish_update(optimizer)
 
     def end_training(self) -> None:
-        self.shim.end_training()
+        self.shim.to_device("cpu", 0)  # which also drops the learner
         self._is_learning = False
 
     # Prediction

@@ -13,7 +13,7 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from thinc.api import Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
+from thinc.api import Optimizer, Shim, get_current_ops, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
 from ..tensors.inputs import moved
@@ -95,14 +95,15 @@ class TorchShim(Shim):
             self._learner.add_penalty_gradient()
         self._steps += 1
         self.version = object()
+        ops = get_current_ops()  # without cupy, a GPU's weights are updated on the CPU
         kept = min(self.averaging, self._steps / (self._steps + 4))
         pairs = zip(self._learner.named_parameters(), self._model.parameters(), strict=True)
         for (name, parameter), average in pairs:
             if parameter.grad is not None and parameter.numel():
                 # The size is in the key because an optimizer may outlive a resized model.
                 key = (self.id, f"{name}/{parameter.numel()}")
-                weights: Any = torch2xp(parameter.data.flatten())
-                gradient: Any = torch2xp(parameter.grad.flatten())
+                weights: Any = torch2xp(parameter.data.flatten(), ops=ops)
+                gradient: Any = torch2xp(parameter.grad.flatten(), ops=ops)
                 updated = optimizer(key, weights, gradient, lr_scale=self.rate)[0]
                 # In place: a new tensor at each step fragments the heap by gigabytes.
                 parameter.copy_(xp2torch(updated, device=self.device).view_as(parameter))

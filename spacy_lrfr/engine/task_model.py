@@ -29,6 +29,13 @@ from .word_inputs import WordInputs
 _ADDED_RANK = 48
 
 
+def _names_any(part: Any, labels: Collection[str]) -> bool:
+    """A part is a label, a label with its direction, or several of those."""
+    if isinstance(part, tuple):
+        return any(_names_any(each, labels) for each in part)
+    return part in labels
+
+
 class TaskModel:
     """Scores one task's candidates, and explains the scores.
 
@@ -118,8 +125,7 @@ class TaskModel:
         old = shim.module
         self.resize(_ADDED_RANK)
         parts = dict.fromkeys(part for choice in choices for part in choice)
-        names = (part[0] if isinstance(part, tuple) else part for part in parts)
-        numbers = [number for number, name in enumerate(names) if name in labels]
+        numbers = [number for number, part in enumerate(parts) if _names_any(part, labels)]
         shim.open_cells = shim.module.open_for(numbers, old)
 
     def unsettle(self) -> None:

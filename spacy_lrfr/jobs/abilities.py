@@ -11,7 +11,7 @@ from ..engine.stock_ner import multiply_with_numpy
 from ..errors import LrfrError
 from ..pipeline.component import TensorPipe
 from ..pipeline.lookup import assigns, components_of, rulers_of
-from ..pipeline.needs import unneeded
+from ..pipeline.needs import is_read_by_none, unneeded
 from ..tasks.catalogue import TASKS
 
 _OF_PREPOSITIONS = ("pp-attachment", "preposition-sense")
@@ -31,7 +31,8 @@ def make_quick(nlp: Language, *, relations_only: bool) -> None:
     """Disable the components that no output depends on, such as the lemmatizer, and give spaCy's
     own the quicker arithmetic."""
     for step in components_of(nlp) if relations_only else ():
-        if step.spec.name in _OF_PREPOSITIONS and not _changes_parse(step):
+        is_idle = step.spec.name in _OF_PREPOSITIONS and not _changes_parse(step)
+        if is_idle and is_read_by_none(nlp, step.name):
             nlp.disable_pipe(step.name)
     for name in unneeded(nlp):
         nlp.disable_pipe(name)

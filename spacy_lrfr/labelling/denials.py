@@ -49,11 +49,16 @@ def made_up(
         found += [_unrelated(_opened(d, chance.choice(_DOUBTING))) for d in says[::2]]
         asserted = says + chance.sample(real, min(len(real), _EACH))
         for document, doc in zip(asserted, nlp.pipe(d.text for d in asserted), strict=True):
-            found += _negated(document, doc, chance)
+            found += [marked(copy, document.text) for copy in _negated(document, doc, chance)]
         stated = {text for other in schema.relations for text in other.says}
         rivals = [text for text in definition.rivals if text not in stated]
         found += map(_unrelated, _statements(definition, rivals, names, chance))
-    return [replace(document, meta={**document.meta, MADE_UP: True}) for document in found]
+    return [document if MADE_UP in document.meta else marked(document, "") for document in found]
+
+
+def marked(document: Document, source: str) -> Document:
+    """As made up from the text `source`, so that it is left out if that goes to dev."""
+    return replace(document, meta={**document.meta, MADE_UP: source})
 
 
 def _states_only(document: Document, definition: Definition) -> bool:

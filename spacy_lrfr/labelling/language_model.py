@@ -63,9 +63,10 @@ class LanguageModel:
             raise LrfrError(f"Keep passwords and keys out of the address. Set {KEY_VARIABLE}.")
         self._openai = import_extra("openai", "A language model as the teacher", "llm")
         # The client would send OPENAI_API_KEY, and its kin, to any address.
-        is_openai = urlsplit(self.url).hostname == "api.openai.com"
+        is_openai = urlsplit(self.url)[:2] == ("https", "api.openai.com")
         self._key = os.environ.get(KEY_VARIABLE) or is_openai and os.environ.get("OPENAI_API_KEY")
         unsent = () if is_openai else ("OpenAI-Organization", "OpenAI-Project")
+        self._refusal = ""
         self._client = self._openai.OpenAI(
             base_url=self.url,
             api_key=self._key or "none",
@@ -112,6 +113,7 @@ class LanguageModel:
             raise LrfrError(
                 f"{self.name} gave a usable answer for only {len(answers):,} of {len(messages):,} "
                 "sentences. The server must support structured output (`json_schema`)."
+                + self._refusal
             )
         dropped = Counter({"sentences with no usable answer": len(messages) - len(answers)})
         readings = []
@@ -173,6 +175,9 @@ class LanguageModel:
                     for part, names in fields.items()
                 }
                 return json.dumps(kept).encode()
+            except self._openai.BadRequestError as error:  # too long, or filtered
+                self._refusal = f" {self._failure(error)}"
+                break
             except self._openai.APIError as error:
                 raise self._failure(error) from None
             except (ValueError, TypeError, LookupError, AttributeError):
@@ -229,18 +234,23 @@ def _squeezed(text: str) -> str:
     return "".join(text.casefold().split())
 
 
-def _places(name: str, sentence: Span) -> Iterator[Span]:
-    """Where whole tokens spell a name, in any case and with any spacing."""
-    wanted, words = (
-        _squeezed(name),
-        [_squeezed(one_line(sentence[n : n + 1])) for n in range(len(sentence))],
-    )
+def _places(name: str, sentence: Span) -> list[Span]:
+    """Where whole tokens spell a name: as it is written, or else in another case."""
+    words = ["".join(one_line(sentence[n : n + 1]).split()) for n in range(len(sentence))]
+    exact = _runs("".join(name.split()), words)
+    runs = exact or _runs(_squeezed(name), list(map(_squeezed, words)))
+    return [sentence[start:end] for start, end in runs]
+
+
+def _runs(wanted: str, words: list[str]) -> list[tuple[int, int]]:
+    found = []
     for start in (n for n, word in enumerate(words) if word and wanted.startswith(word)):
         spelt, end = "", start
         while end < len(words) and len(spelt) < len(wanted):
             spelt, end = spelt + words[end], end + 1
         if spelt == wanted:
-            yield sentence[start:end]
+            found.append((start, end))
+    return found
 
 
 def _mentions(
@@ -248,7 +258,7 @@ def _mentions(
 ) -> list[Span]:
     found, taken = [], {token.i for span in known for token in span}
     for item in answer["mentions"]:
-        places = list(_places(item["text"], sentence)) if item["type"] in schema.types else []
+        places = _places(item["text"], sentence) if item["type"] in schema.types else []
         dropped["mentions that are not in the text or the schema"] += not places
         found += [Span(sentence.doc, span.start, span.end, item["type"]) for span in places]
     return filter_spans(span for span in found if taken.isdisjoint(range(span.start, span.end)))

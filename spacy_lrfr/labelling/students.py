@@ -56,6 +56,8 @@ def _labelled(options: Options, output: Path | None) -> Iterator[tuple[Options, 
     if isinstance(options.dev, str | Path):
         options.read(options.dev)  # so that a fault shows before the teacher's slow work
     labeller = Labeller(schema, options.teacher, options.pipeline or options.resume, layout)
+    if options.resume is not None:  # --pipeline then serves the teacher alone
+        options = replace(options, pipeline=None)
     with journal_for(output, options.teacher) as journal:
         records = labeller(options.data, journal, {document.text for document in gold})  # type: ignore[arg-type]
         records = [*map(_less_own_fields, records), *map(document_to_json, gold)]

@@ -4,11 +4,11 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from ..records.docs import LABELLED_BY, MADE_UP
+from ..records.docs import LABELLED_BY
 from ..records.documents import Document
 from ..training.renaming import renamed
+from .denials import marked
 from .schema import MentionType
 
 _WORD = re.compile(r"\w+|\S")
@@ -44,10 +44,13 @@ def beyond_lists(
 
     named = [d for d in kept if any(m.label in listed for m in d.mentions or ())]
     copies = (
-        renamed(d, {m: invented(m.label) for m in d.mentions or () if m.label in listed})
+        marked(
+            renamed(d, {m: invented(m.label) for m in d.mentions or () if m.label in listed}),
+            d.text,
+        )
         for d in (chance.choices(named, k=min(3 * len(named), _ENOUGH)) if named else ())
     )
-    return kept + [replace(copy, meta={**copy.meta, MADE_UP: True}) for copy in copies]
+    return kept + list(copies)
 
 
 def _slots(document: Document, types: set[str]) -> Iterator[tuple[tuple[str, str], bool]]:

@@ -55,6 +55,12 @@ def unneeded(nlp: Language) -> list[str]:
     return names
 
 
+def is_read_by_none(nlp: Language, name: str) -> bool:
+    """Whether we know all that the components after this one read."""
+    later = nlp.pipe_names[nlp.pipe_names.index(name) + 1 :]
+    return all(_reads(nlp, other) != _EVERYTHING for other in later)
+
+
 def remove_unneeded(nlp: Language) -> None:
     """Take those components out of the pipeline for good."""
     for name in unneeded(nlp):

@@ -1,6 +1,7 @@
 """All that is here only so that what earlier releases saved still opens.
 
-CHANGELOG.md lists the formats.
+Format 1 had spaCy's own recognisers. Format 2 added ours, the BiLSTM, rules, entities and a
+checksum of the `cfg`. Format 3 has a part for each encoder, and every setting as it stood then.
 """
 
 from collections.abc import Mapping

@@ -49,7 +49,7 @@ AGREEMENT = "agreement with the teacher"  # what a score against its labels is c
 # Keys of a document's meta.
 LABELLED_BY = "model_labelled_by"  # the teacher's name
 UNJUDGED = "lrfr_unjudged"  # labels that may hold of any pair, besides those that are marked
-MADE_UP = "lrfr_made_up"  # true of a sentence that is only to be learnt from, and never dev
+MADE_UP = "lrfr_made_up"  # marks a sentence that is never dev, with any text that it was made from
 ONLY_NAMES = "lrfr_only_names"  # true where no mention is marked but those of the listed pairs
 
 
@@ -336,6 +336,10 @@ def is_taught(doc: Doc) -> bool:
 
 def is_made_up(doc: Doc) -> bool:
     return MADE_UP in _meta(doc)
+
+
+def made_from(doc: Doc) -> str:
+    return _meta(doc).get(MADE_UP, "")
 
 
 def lacks_mentions(doc: Doc) -> bool:

@@ -71,6 +71,7 @@ def plan(options: Options) -> Plan:
             options.mentions, corpora[0], nlp, spans_key, resuming=saved is not None
         )
     if saved is None and _is_tuning_more_accurate(options, mode, nlp):
+        logger.info(f"To find mentions, accurate is tuned with {presets.ACCURATE_ENCODER}.")
         options = replace(options, preset="tuned", encoder=presets.ACCURATE_ENCODER)
         trim_base(nlp, options.preset, task)
     dataset = Dataset(replace(options, pipeline=pipeline, mentions=mode, seed=seed), nlp, corpora)

@@ -21,7 +21,7 @@ from ..features.tokens import Tokens
 from ..pipeline.component import TensorPipe
 from ..pipeline.layout import add_layout
 from ..pipeline.lookup import assigns, components_of
-from ..records.docs import is_made_up, is_taught, unjudged_labels
+from ..records.docs import is_made_up, is_taught, made_from, unjudged_labels
 from ..records.documents import Extent
 from ..records.extensions import stored_within
 from ..records.spans import TUPLE_KEY
@@ -104,7 +104,8 @@ class Dataset:
             made_up = [example for example in train if is_made_up(example.reference)]
             real = [example for example in train if not is_made_up(example.reference)]
             train, dev = _hold_out(real, self.task, self.options.seed)
-            train = train + made_up
+            held = {example.reference.text for example in dev}
+            train = train + [eg for eg in made_up if made_from(eg.reference) not in held]
         if not dev:
             warnings.warn(
                 "There is too little data to hold any out, so the dev scores below come from the "
@@ -174,16 +175,25 @@ class Dataset:
 
 def _extension(options: Options, nlp: Language, corpus: Corpus) -> Extension | None:
     """Set if the run teaches a saved model only some of the labels that it will have."""
-    if options.resume is None or options.preset == "paper":
-        return None
     task = task_named(options.task)
-    saved = next((step for step in components_of(nlp) if step.spec is task), None)
-    if saved is None or not task.includes or options.mentions == "train" and not saved.recogniser:
+    if options.resume is None or not task.includes:
         return None
+    own = next((step for step in components_of(nlp) if step.spec is task), None)
+    saved = own or next(s for s in components_of(load_base(options.resume)) if s.spec is task)
     labels = {link.label for document in corpus.documents for link in document.relations}
-    if not labels or labels.issuperset(saved.labels):
+    lacking = sorted(set(saved.labels) - labels)
+    if not (labels and lacking) or options.mentions == "train" and not saved.recogniser:
         return None
-    return Extension(nlp, saved, corpus.documents)
+    if own is None:
+        raise LrfrError(
+            f"The data has no example of '{lacking[0]}'. To keep that relation, the run needs the "
+            "saved pipeline itself. Leave out --pipeline."
+        )
+    if options.preset == "paper":
+        message = f"The data has no example of {lacking}, which a `paper` model will then forget."
+        warnings.warn(message, LrfrWarning, stacklevel=2)
+        return None
+    return Extension(nlp, own, corpus.documents)
 
 
 def _parts(options: Options) -> dict[str, Any]:

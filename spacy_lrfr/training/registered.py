@@ -145,11 +145,13 @@ def assemble(folders: Sequence[Path]) -> Language:
     runs = list(map(options_of, configs))
     if len(names := {str(options.pipeline) for options in runs}) > 1:
         raise LrfrError(f"The components were trained on different pipelines: {sorted(names)}.")
-    if len({keeps_parser(task_named(options.task), options.preset) for options in runs}) > 1:
+    others = [options for options in runs if not _takes_any_base(options)]
+    if len({keeps_parser(task_named(options.task), options.preset) for options in others}) > 1:
         presets = ", ".join(sorted({options.preset for options in runs}))
         raise LrfrError(f"These presets differ in whether they keep the parser: {presets}.")
     nlp = load_base(names.pop())
-    for folder, config, options in zip(folders, configs, runs, strict=True):
+    trained = zip(folders, configs, runs, strict=True)
+    for folder, config, options in sorted(trained, key=lambda each: _takes_any_base(each[2])):
         dataset = Dataset.load(options, nlp)
         ((name, block),) = config["components"].items()
         with run.config_errors():
@@ -161,6 +163,11 @@ def assemble(folders: Sequence[Path]) -> Language:
         finish(component, dataset, scores)
         logger.info(describe_scores(dataset))
     return nlp
+
+
+def _takes_any_base(options: Options) -> bool:
+    """A tuned encoder needs no parser, but leaves one that an earlier component reads."""
+    return options.preset == "tuned" and not task_named(options.task).needs_parser
 
 
 def _trained_config(folder: Path) -> Config:

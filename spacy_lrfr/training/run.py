@@ -172,7 +172,8 @@ def _train_to_best(
             elif is_best is not None and info["step"]:
                 bar.clear()
                 logger.info(f"Step {info['step']:,}: dev {measure} {100 * info['score']:.1f}")
-            if is_best:
+            # The old labels in dev are the saved model's own, so they favour the untrained step.
+            if is_best or is_best is not None and dataset.extension is not None:
                 with nlp.use_params(optimizer.averages):
                     checkpoint, scores = component.to_bytes(), info["other_scores"]
     if close_log is not None:
@@ -183,11 +184,11 @@ def _train_to_best(
 
 def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
     """Settle a trained component's precision, and calibrate it. Returns its new dev scores."""
-    if not dataset.split.held_out:
+    if not dataset.split.held_out or dataset.extension is not None:
         return {}
     predicted = _calibrated(component, dataset)
     rounded = [encoder for encoder in component.encoders if encoder.is_rounded]
-    if rounded and dataset.extension is None:
+    if rounded:
         checkpoint = component.to_bytes()
         for encoder in rounded:
             encoder.use_full_precision()
@@ -218,7 +219,9 @@ def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tu
 
 def calibrate(component: TensorPipe, dataset: Dataset) -> Scores:
     """Fit a component's probabilities to dev, if any was held out. Returns its new dev scores."""
-    return component.score(_calibrated(component, dataset)) if dataset.split.held_out else {}
+    if not dataset.split.held_out or dataset.extension is not None:
+        return {}
+    return component.score(_calibrated(component, dataset))
 
 
 def _calibrated(component: TensorPipe, dataset: Dataset) -> list[Example]:

@@ -122,7 +122,7 @@ def test_it_tries_again_and_resumes(schema, server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "broken", ['{"mentions": [{"te', None, '{"mentions": [3], "relations": []}']
+    "broken", ['{"mentions": [{"te', None, 400, '{"mentions": [3], "relations": []}']
 )
 def test_an_unusable_answer_is_no_negative(schema, server, broken):
     server.answer = lambda text: broken if "Bo" in text else annotation(text)
@@ -132,6 +132,13 @@ def test_an_unusable_answer_is_no_negative(schema, server, broken):
     server.answer = lambda text: broken
     with pytest.raises(LrfrError, match="only 0 of 3 sentences"):
         run(schema, server.url)
+
+
+def test_a_name_in_capitals_does_not_take_the_common_word(schema, server):
+    mentions = [{"text": "WHO", "type": "Who"}, {"text": "oslo", "type": "Where"}]
+    server.answer = lambda text: json.dumps({"mentions": mentions, "relations": []})
+    (row,) = run(schema, server.url, ["The WHO asked who lives in Oslo."])
+    assert [m["start"] for m in row["mentions"]] == [4, 27]
 
 
 def test_a_server_with_several_models_needs_a_name(schema, server):

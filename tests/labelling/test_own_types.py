@@ -4,10 +4,12 @@ import itertools
 import logging
 
 import pytest
-from homes import found, record, train
+from homes import found, homes, record, train
 
 from spacy_lrfr import LrfrError, LrfrWarning, label
 from spacy_lrfr.labelling.schema import read_schema
+from spacy_lrfr.training.config import plan
+from spacy_lrfr.training.options import Options
 
 DRUGS = ["zorbitol", "velmacin", "dextrafen", "quinapril", "lomustat", "ferrodine"]
 ILLS = ["gout", "asthma", "acne", "malaria", "migraine"]
@@ -100,6 +102,15 @@ def test_the_teachers_answers_train_a_picker_that_finds_more(md, monkeypatch):
     monkeypatch.setattr("spacy_lrfr.labelling.mentions._LEAST_LEAD", 0.25)
     monkeypatch.setattr("spacy_lrfr.labelling.mentions._LEAST_CHANCE", 0.5)
     assert {"aspirin"} < drugs_found(100) < drugs_found(2) <= set(drugs)
+
+
+def test_a_copy_of_a_dev_sentence_is_not_trained_on():
+    rows = homes()
+    copies = [row | {"meta": {"lrfr_made_up": row["text"]}} for row in rows]
+    split = plan(Options("relation", rows + copies, pipeline="blank:en")).dataset.split
+    train_texts, dev_texts = ({eg.reference.text for eg in part} for part in split[:2])
+    assert dev_texts and dev_texts.isdisjoint(train_texts)
+    assert len(split.train) == 2 * (len(rows) - len(split.dev))
 
 
 def test_a_rival_that_is_surer_wins_and_is_never_written():

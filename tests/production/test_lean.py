@@ -91,6 +91,12 @@ def test_a_table_of_relations_needs_no_prepositions(trained_path):
     assert running("csv") == {RELATION} < running("jsonl")
 
 
+def test_prepositions_stay_for_a_stranger_that_may_read_them():
+    nlp = pipeline(SENSE, "lean_test_stranger", RELATION)
+    annotating.make_quick(nlp, relations_only=True)
+    assert SENSE in nlp.pipe_names
+
+
 def test_senses_and_attachments_need_no_entities(trained, texts, records):
     with trained.select_pipes(disable=RELATION):
         assert (skipped := unneeded(trained)) == ["lemmatizer", "ner"]
