@@ -31,14 +31,14 @@ OUTPUT = corpora.PROJECT / "work" / "general"
 _OTHER_TASKS = {"pp-attachment": "ud_english_ewt", "preposition-sense": "streusle"}
 _CORPORA = ("freda", "knowledgenet", "redocred", "ud_english_pud", *_OTHER_TASKS.values())
 _MINUTES = {"labels": 20, "prepositions": 5, "relations": 30, "scores": 2}  # on two cores
-_STEPS = 4000
+_STEPS = 4400
 _SETTINGS = {
     "label_types": {name: {"head": [*x.head], "tail": [*x.tail]} for name, x in LABELS.items()},
     "training.max_steps": _STEPS,
     "training.eval_frequency": _STEPS,
 }
 # Dev is too rich in facts to calibrate for news, so these were chosen on running text.
-THRESHOLD, THRESHOLDS = 0.5, {}
+THRESHOLD, THRESHOLDS = 0.5, dict[str, float]()
 
 
 def labelled() -> tuple[list[Document], list[Document]]:
@@ -47,8 +47,8 @@ def labelled() -> tuple[list[Document], list[Document]]:
     news = list(running_text.taught(running_text.news_and_web()))
     real = [*judged.documents(sentences + running_text.wikipedia()), *news]
     names, own = Names(real, random.Random(0)), list(written.sentences())
-    own += written.filled_forms(names)
-    train = [*real, *own, *map(names.swapped, real + own)]
+    forms = list(written.filled_forms(names))
+    train = [*real, *own, *forms, *map(names.swapped, real + own + 2 * forms)]
     return train, list(judged.documents(list(knowledgenet.sentences("dev"))[::2]))
 
 
@@ -63,7 +63,7 @@ def train_relations(train: list[Document], dev: list[Document], base: Path) -> L
     symmetric = [name for name, label in LABELS.items() if label.symmetric]
     options = {"preset": "tuned", "mentions": "train", "symmetric_labels": symmetric}
     # Reading would drop the relations of pronouns, which a user may supply as mentions.
-    corpus = Corpus(train, "the recipe's", set(), Report(read=Counter(documents=len(train))))
+    corpus = Corpus(train, "the recipe's", set(), Report(read=Counter(document=len(train))))
     return spacy_lrfr.train("relation", corpus, dev, base, settings=_SETTINGS, **options)
 
 

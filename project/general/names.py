@@ -21,6 +21,11 @@ _ENDS = """a ara bit bury co com dyne ex era fy gen ia ica io ion is ity ix ly l
 _TRADES = """Inc Inc. Corp Corp. Ltd Plc AG Group Holdings Labs Technologies Systems Energy Capital
     Partners Bank Foods Motors Pharmaceuticals Media Software Industries Health Institute
     Foundation""".split()  # noqa: SIM905
+_FIELDS = """Grain Dairy Mining Health Water Energy Research Transport Steel Telephone Food Timber
+    Science Marine Cattle Insurance Electric Chemical Savings Paper Space Trade""".split()  # noqa: SIM905
+_SCOPES = """National American Australian Royal Southern Western Pacific United General Federal
+    International Continental""".split()  # noqa: SIM905
+_BODIES = ("Association", "Council", "Federation", "Institute", "Centre", "Foundation", "Authority")
 _SCHOOL = re.compile(r"University|College|School|Academy")
 _PARTY = re.compile(r" Party$")
 _PUBLIC_BODY = re.compile(
@@ -64,6 +69,26 @@ class Names:
         else:
             name = "".join(choice(_STARTS) for _ in range(choice((1, 2)))).title() + choice(_ENDS)
         return name if self.chance.random() < 0.6 else f"{name} {choice(_TRADES)}"
+
+    def body(self) -> str:
+        """Such as "Council for Marine Research", which a recogniser tends to cut in two."""
+        scope, kind = self.chance.choice(_SCOPES), self.chance.choice(_BODIES)
+        one, other = self.chance.sample(_FIELDS, 2)
+        forms = f"{scope} {one} {kind}", f"{scope} {one} and {other} {kind}"
+        return self.chance.choice((*forms, f"{kind} for {one} {other}", f"{kind} of {scope} {one}"))
+
+    def long_firm(self) -> str:
+        """Such as "Hale and Ruiz Inc", parts of which look like people."""
+        scope, legal = self.chance.choice(_SCOPES), self.chance.choice(("Inc", "Co", "Corp", "Ltd"))
+        (one, other), name, partner = (
+            self.chance.sample(_FIELDS, 2),
+            self.of("last"),
+            self.of("last"),
+        )
+        forms = [f"{scope} {one} {other}", f"{name} {one} and {other}", f"{name} and {partner}"]
+        return self.chance.choice(
+            [*(f"{form} {legal}" for form in forms), f"{name} {partner} {legal}"]
+        )
 
     def swapped(self, document: Document) -> Document:
         """A copy with other names. An opening pronoun becomes a name, as it does once resolved."""

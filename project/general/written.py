@@ -19,11 +19,14 @@ from .names import Names, in_case
 _FILLINGS = 12  # of each form
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{([A-Z]\d)\}")
-_TYPES = dict.fromkeys("PSF", "PERSON") | dict.fromkeys("OUY", "ORG") | dict.fromkeys("CK", "GPE")
-_TYPES |= dict.fromkeys("DABE", "DATE") | {"N": "NORP"}
+_TYPES = (
+    dict.fromkeys("PSF", "PERSON") | dict.fromkeys("OUYLMG", "ORG") | dict.fromkeys("CK", "GPE")
+)
+_TYPES |= dict.fromkeys("DABE", "DATE") | dict.fromkeys("NW", "NORP")
 _COUNTRIES = """Argentina Australia Britain California Canada Chile China Egypt France Germany India
     Indonesia Italy Japan Kenya Mexico Nigeria Norway Ohio Poland Queensland Russia Spain Sweden
     Texas Turkey Victoria Vietnam""".split()  # noqa: SIM905
+_REGIONAL = ("Bavarian", "Californian", "Tasmanian", "Texan", "Tuscan", "Victorian", "Siberian")
 
 
 def sentences() -> Iterator[Document]:
@@ -78,7 +81,7 @@ def _forms() -> Iterator[tuple[str, str, bool]]:
             yield (
                 re.sub("|".join(shorthands), lambda m: shorthands[m[0]], text),
                 facts,
-                (section == "## Headlines"),
+                section.lower().endswith("headlines"),
             )
 
 
@@ -114,6 +117,10 @@ def _value(slot: str, values: dict[str, str], names: Names) -> str:
         "S": lambda: values.get(f"P{number}", names.person()).split()[-1],
         "F": lambda: names.of("first"),
         "O": names.firm,
+        "L": names.body,
+        "M": names.long_firm,
+        "G": lambda: "".join(filter(str.isupper, values.get(f"L{number}", ""))),
+        "W": lambda: chance.choice(_REGIONAL),
         "U": lambda: names.of("school"),
         "Y": lambda: names.of("party"),
         "T": lambda: "".join(chance.choices(string.ascii_uppercase, k=chance.choice((3, 4)))),
