@@ -16,7 +16,6 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_lrfr
 from spacy_lrfr import LrfrError, LrfrWarning
-from spacy_lrfr.training import presets
 from spacy_lrfr.training.config import plan
 from spacy_lrfr.training.options import Options
 
@@ -141,22 +140,6 @@ def test_spacy_train_and_assemble(encoder, starter, tmp_path):
     spacy_train(tmp_path / "run.cfg", tmp_path / "run")
     lrfr("assemble", tmp_path / "run" / "model-best", "--output", tmp_path / "pipeline")
     assert ("Ada Byron", "home", "Oslo") in found(spacy.load(tmp_path / "pipeline")(TEXT))
-
-
-@pytest.mark.parametrize(
-    ("task", "options", "is_tuned"),
-    [
-        ("relation", {"mentions": "train"}, True),
-        ("mentions", {}, True),
-        ("relation", {"mentions": "given"}, False),
-        ("relation", {"mentions": "train", "encoder": "FacebookAI/roberta-base"}, False),
-    ],
-)
-def test_accurate_tunes_its_own_encoder_to_find_mentions(task, options, is_tuned, md):
-    run = plan(Options(task, homes(), pipeline=md, preset="accurate", **options))
-    (block,) = run.config["components"].values()
-    assert ("deberta" in block["context"]["name"]) == presets.is_tuned(block) == is_tuned
-    assert ("parser" in run.dataset.nlp.pipe_names) != is_tuned
 
 
 def test_deberta_keeps_its_near_distances_and_exports(tmp_path):

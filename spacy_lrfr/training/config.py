@@ -17,7 +17,7 @@ from ..pipeline.lookup import assigns
 from ..progress import logger
 from ..records.spans import MENTIONS_KEY
 from ..tasks.blocks import Block
-from ..tasks.catalogue import RECOGNISER, task_named
+from ..tasks.catalogue import task_named
 from ..tasks.interfaces import TaskSpec
 from . import presets
 from .base import best_installed, load_base, trim_base
@@ -70,10 +70,6 @@ def plan(options: Options) -> Plan:
         mode, reason = choose_mode(
             options.mentions, corpora[0], nlp, spans_key, resuming=saved is not None
         )
-    if saved is None and _is_tuning_more_accurate(options, mode, nlp):
-        logger.info(f"To find mentions, accurate is tuned with {presets.ACCURATE_ENCODER}.")
-        options = replace(options, preset="tuned", encoder=presets.ACCURATE_ENCODER)
-        trim_base(nlp, options.preset, task)
     dataset = Dataset(replace(options, pipeline=pipeline, mentions=mode, seed=seed), nlp, corpora)
     for title, corpus in zip(titles(options), corpora, strict=True):
         logger.info(f"{title} ({corpus.format})\n{corpus.report}")
@@ -86,13 +82,6 @@ def plan(options: Options) -> Plan:
         _override(config, name, value)
     _evaluate_at_the_end(config["training"])
     return Plan(config, dataset)
-
-
-def _is_tuning_more_accurate(options: Options, mode: str, nlp: Language) -> bool:
-    """Whether `accurate` tunes an encoder of its own choice, and not a frozen one."""
-    finds_mentions = mode == "train" or options.task == RECOGNISER.name
-    is_free = options.preset == "accurate" and options.encoder is None and nlp.lang == "en"
-    return is_free and finds_mentions
 
 
 def _check(options: Options, task: TaskSpec) -> None:

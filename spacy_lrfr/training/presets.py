@@ -11,7 +11,6 @@ from ..tasks.interfaces import TaskSpec
 
 OWN_TRANSFORMER = "pipeline"  # as an encoder's name: the base pipeline's transformer
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-ACCURATE_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TUNED = "spacy_lrfr.TunedTransformer.v1"
 _FUSED = "spacy_lrfr.FusedAdamW.v1"
