@@ -30,7 +30,8 @@ def saved(request, tmp_path_factory):
     if request.param == "tuned":
         options["encoder"], settings = save_encoder(folder / "encoder"), {"context.rate": 1.0}
     rows = homes("PERSON", "GPE")
-    rows += [record([(a, "PERSON"), " visited ", (b, "GPE"), "."], []) for a, b in PAIRS]
+    for verb in (" visited ", " has never seen "):
+        rows += [record([(a, "PERSON"), verb, (b, "GPE"), "."], []) for a, b in PAIRS]
     train(rows, settings | {"training.max_steps": 200}, output=folder / "pipeline", **options)
     return folder / "pipeline"
 
@@ -116,7 +117,7 @@ def test_spacy_train_does_the_same(saved, tmp_path, monkeypatch):
 
 
 def test_another_base_pipeline_is_refused_where_it_would_lose_the_old_labels(saved):
-    with pytest.raises(LrfrError, match="no example of 'home'.*Leave out --pipeline"):
+    with pytest.raises(LrfrError, match="no example of 'home'.*Leave out `pipeline`"):
         train(VISITS, BRIEF, resume=saved, pipeline="blank:en")
 
 

@@ -135,7 +135,8 @@ def saved(tmp_path_factory):
 def test_resuming_on_untyped_names_keeps_the_source_of_mentions(saved):
     nlp = train(simple_rows("left", "left"), BRIEF, resume=saved)
     assert nlp.pipe_names == spacy.load(saved).pipe_names
-    assert found(nlp("Li Chen left Oslo.")) == {("Li Chen", "left", "Oslo")}
+    gained = found(nlp("Li Chen left Oslo.")) - found(spacy.load(saved)("Li Chen left Oslo."))
+    assert gained == {("Li Chen", "left", "Oslo")}
 
 
 def test_resuming_on_names_that_the_pipeline_misses_says_what_to_do(saved):

@@ -76,7 +76,9 @@ def _statements(
             ends = [
                 Mention(at, at + 1, chance.choice(t)) for at, t in zip(places, types, strict=True)
             ]
-            blank = Document(text, mentions=ends, relations=[Link(*ends, definition.label)])
+            blank = Document(
+                text, mentions=ends, relations=[Link(ends[0], ends[1], definition.label)]
+            )
             yield renamed(blank, {end: chance.choice(names[end.label]) for end in ends})
 
 

@@ -53,7 +53,7 @@ def term_finder(types: Sequence[MentionType], nlp: Language) -> Callable[[Doc], 
     """A term in capitals, such as the gene WAS, matches only so. Any other matches in any case."""
     exact, caseless = PhraseMatcher(nlp.vocab), PhraseMatcher(nlp.vocab, attr="LOWER")
     for kind in types:
-        for term in nlp.tokenizer.pipe(kind.terms):  # type: ignore[attr-defined]
+        for term in map(nlp.tokenizer, kind.terms):
             (exact if term.text.isupper() else caseless).add(kind.name, [term])
     matchers = [matcher for matcher in (exact, caseless) if len(matcher)]
     return lambda doc: filter_spans(
@@ -134,7 +134,7 @@ def _pick(
         phrases = []
         for span, sentence in each:
             if (own := scores[_name(span)]).max() > least:
-                typed = Span(span.doc, span.start, span.end, types[own.argmax()].name)
+                typed = Span(span.doc, span.start, span.end, types[int(own.argmax())].name)
                 phrases.append(Phrase(typed, sentence, own.max() + _WORD_BONUS * len(span)))
         found.append(list(_apart(phrases)))
     return found

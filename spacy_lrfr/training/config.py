@@ -166,7 +166,7 @@ def _config(dataset: Dataset, saved: Saved | None) -> Config:
         config["training"] |= presets.extending_block()
         taught = sorted(extension.labels | extension.new_types)
         config["initialize"]["components"][name]["only_labels"] = taught
-        component["label_types"] = extension.label_types() | component["label_types"]
+        component["label_types"] = extension.label_types() | component.get("label_types", {})
     config["data"] = _data_block(options)
     config["corpora"] = {
         part: {"@readers": "spacy_lrfr.Corpus.v2", "part": part} for part in ("train", "dev")

@@ -48,6 +48,8 @@ if __name__ == "__main__":
     docs = list(full.pipe(texts))
     changed = [name for name, value in settings().items() if value != before[name]]
     extras = {"nltk", "sklearn", "dask", "transformers"} & set(sys.modules) | too_early
+    if "curated_transformers" in sys.modules:  # a plugin of spaCy's, which imports it
+        extras.discard("transformers")
     Path("changed.txt").write_text(" ".join([*changed, *extras]))
     save(docs, "alone")
     if "fork" in multiprocessing.get_all_start_methods():

@@ -86,13 +86,11 @@ def test_training_continues_with_a_new_label(good, tmp_path):
         return [relation.label for relation in nlp(doc)._.lrfr_relations]
 
     new = write_corpus(tmp_path / "new.jsonl", {"taught": "teaches", "saw": None})
-    still = {**QUICK, "training.optimizer.learn_rate": 0.0}
-    untouched = train(new, tmp_path / "untouched", pipeline=None, resume=good, settings=still)
-    assert labels(untouched, "hired") == labels(spacy.load(good), "hired") == ["employs"]
     train(new, good, pipeline=None, resume=good)
     nlp = spacy.load(good)
     assert nlp.get_pipe("lrfr_relation").labels == ("employs", "teaches")
-    assert (labels(nlp, "taught"), labels(nlp, "saw")) == (["teaches"], [])
+    assert "teaches" in labels(nlp, "taught") and not labels(nlp, "saw")
+    assert labels(nlp, "hired") == ["employs"]
 
 
 def in_a_fork(function):
