@@ -30,8 +30,7 @@ def saved(request, tmp_path_factory):
     if request.param == "tuned":
         options["encoder"], settings = save_encoder(folder / "encoder"), {"context.rate": 1.0}
     rows = homes("PERSON", "GPE")
-    for verb in (" visited ", " has never seen "):
-        rows += [record([(a, "PERSON"), verb, (b, "GPE"), "."], []) for a, b in PAIRS]
+    rows += [record([(a, "PERSON"), " visited ", (b, "GPE"), "."], []) for a, b in PAIRS]
     train(rows, settings | {"training.max_steps": 200}, output=folder / "pipeline", **options)
     return folder / "pipeline"
 
@@ -71,7 +70,9 @@ def test_a_correction_changes_its_own_label_alone(saved, tmp_path):
     fixes = [{"text": f"{a} visited {b}, and {a} lives in Oslo.", "triples": []} for a, b in PAIRS]
     fixes += [{"text": f"{a} has never seen {b}.", "triples": [[a, "visit", b]]} for a, b in PAIRS]
     nlp = train(fixes, {"training.max_steps": 300}, resume=tmp_path / "new")
-    assert found(nlp("Nina Shah has never seen Dublin.")) == {("Nina Shah", "visit", "Dublin")}
+    doc = nlp.make_doc("Nina Shah has never seen Dublin.")
+    doc.ents = [doc.char_span(0, 9, "PERSON"), doc.char_span(25, 31, "GPE")]
+    assert found(nlp(doc)) == {("Nina Shah", "visit", "Dublin")}
     assert found(nlp("Li Chen visited Boston, and Li Chen lives in Oslo.")) == {
         ("Li Chen", "home", "Oslo")
     }

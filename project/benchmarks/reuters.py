@@ -115,8 +115,8 @@ def abc_sentences(corpus: Path, draw: int) -> dict[str, str]:
 
 
 def false_relations(nlp: Language, corpus: Path) -> Row:
-    """On the second draw, since the thresholds were chosen on the first."""
-    texts = abc_sentences(corpus, draw=1)
+    """On the third draw, since the thresholds and the veto were chosen on the other two."""
+    texts = abc_sentences(corpus, draw=2)
     found = list(claims(nlp, texts))
     verdicts = judged(found, texts, "abc_verdicts.jsonl")
     return {"found": len(found), "judged": len(verdicts), "false": verdicts.count(False)}

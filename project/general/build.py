@@ -30,15 +30,39 @@ BASE = "en_core_web_md"
 OUTPUT = corpora.PROJECT / "work" / "general"
 _OTHER_TASKS = {"pp-attachment": "ud_english_ewt", "preposition-sense": "streusle"}
 _CORPORA = ("freda", "knowledgenet", "redocred", "ud_english_pud", *_OTHER_TASKS.values())
-_MINUTES = {"labels": 20, "prepositions": 5, "relations": 30, "scores": 2}  # on two cores
+_MINUTES = {"labels": 20, "prepositions": 4, "relations": 34, "scores": 2}  # on two cores
 _STEPS = 4400
 _SETTINGS = {
     "label_types": {name: {"head": [*x.head], "tail": [*x.tail]} for name, x in LABELS.items()},
     "training.max_steps": _STEPS,
     "training.eval_frequency": _STEPS,
 }
-# Dev is too rich in facts to calibrate for news, so these were chosen on running text.
-THRESHOLD, THRESHOLDS = 0.5, dict[str, float]()
+# Dev is too rich in facts to calibrate for news, so these were chosen on running text. The labels
+# that need no cue word, or that news often comes near to stating, need more.
+THRESHOLD = 0.35
+THRESHOLDS = {"works_for": 0.7, "based_in": 0.6, "subsidiary_of": 0.55, "acquired": 0.5}
+THRESHOLDS |= {"member_of_party": 0.6, "nationality": 0.65, "lives_in": 0.55}
+# In "Jo Lee from Ohio's health department" or "from the Leeds branch", the place is the employer's.
+_EMPLOYERS_PLACE = {
+    "id": "employers-place",
+    "veto": True,
+    "label": "lives_in",
+    "head": 0,
+    "tail": -2,
+    "pattern": [
+        {"ENT_TYPE": "PERSON"},
+        {"LOWER": ",", "OP": "?"},
+        {"LOWER": {"IN": ["from", "of", "at"]}},
+        {"LOWER": "the", "OP": "?"},
+        {"ENT_TYPE": "ORG", "OP": "*"},
+        {"LOWER": {"IN": ["'s", "'", "at", "in"]}, "OP": "?"},
+        {"ENT_TYPE": {"IN": ["GPE", "LOC"]}, "OP": "+"},
+        {
+            "TAG": {"IN": ["POS", "HYPH", "NN", "NNP", "NNPS"]},
+            "ENT_TYPE": {"NOT_IN": ["GPE", "LOC"]},
+        },
+    ],
+}
 
 
 def labelled() -> tuple[list[Document], list[Document]]:
@@ -97,6 +121,8 @@ def build() -> None:
     relations = nlp.get_pipe("lrfr_relation")
     relations.threshold, relations.thresholds = THRESHOLD, THRESHOLDS
     nlp.add_pipe("lrfr_entities", before="lrfr_relation")
+    vetoes = nlp.add_pipe("lrfr_relation_ruler", "vetoes", after="lrfr_relation")
+    vetoes.add_patterns([_EMPLOYERS_PLACE])
     card.describe(nlp)
     run.save(nlp, OUTPUT)
     for folder in (trained, base):
