@@ -430,3 +430,10 @@ def test_layout_changes_no_relation(each, text):
     first = doc._.lrfr_relations[0]
     (why,) = each[0].get_pipe("lrfr_relation").explain(doc, first.head, first.tail)
     assert why.accepted and why.probability == pytest.approx(first.score, abs=1e-4)
+
+
+def test_a_new_recogniser_goes_before_the_base_pipelines_entities(flat):
+    base = copy.deepcopy(flat)
+    base.add_pipe("lrfr_entities", before="lrfr_relation")
+    names = train(homes(), ONE_STEP, pipeline=base, mentions="train").pipe_names
+    assert names.index("lrfr_restore_mentions") < names.index("lrfr_entities")

@@ -102,6 +102,8 @@ def from_nothing(corpus: str, split: str = "test") -> Row:
     if corpus == "conll04":
         options = {"schema": with_stock_types(corpus), "pipeline": GENERAL, "encoder": GENERAL}
     nlp = spacy_lrfr.train("relation", bare_texts(corpus), preset="tuned", **options)
+    if "lrfr_entities" in nlp.pipe_names:  # the gold has no relations of pronouns
+        nlp.remove_pipe("lrfr_entities")
     nlp.to_disk(runs.WORK / f"from-nothing-{corpus}")
     scores = spacy_lrfr.evaluate(nlp, corpora.path(corpus, split), raw=True, task="relation")
     golds = read_corpus(corpora.path(corpus, split)).documents

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 
@@ -21,6 +22,9 @@ from .denials import made_up
 from .labeller import Labeller, journal_for, write_labelled
 from .schema import Schema, read_schema
 from .unlisted import beyond_lists
+
+# A teacher misses a fifth of the mentions, so one that is calibrated to it would be too high.
+_TAUGHT_THRESHOLD = 0.25
 
 
 def train(options: Options) -> Language:
@@ -91,5 +95,10 @@ def _with_types(options: Options, schema: Schema, records: list[Record]) -> Opti
         pairs = [{"head": list(r.head), "tail": list(r.tail)} for r in learnt if r.label == label]
         types[label] = pairs if len(pairs) > 1 else pairs[0]
     symmetric = (*options.symmetric_labels, *(each.label for each in learnt if each.symmetric))
-    settings = {"label_types": types, **(options.settings or {})}
+    settings: dict[str, Any] = {"label_types": types}
+    may_train = options.resume is None and options.mentions in ("auto", "train")
+    if may_train and any(kind.says for kind in schema.own_types):
+        options = replace(options, mentions="train")
+        settings["recogniser.threshold"] = _TAUGHT_THRESHOLD
+    settings |= options.settings or {}
     return replace(options, symmetric_labels=symmetric, settings=settings)

@@ -43,6 +43,7 @@ def _next_after(nlp: Language, factory: str) -> str | None:
     """The first component that must run later than this one."""
     order = [task.factory for task in TASKS.values()]
     order.insert(order.index(TASKS["relation"].factory) + 1, RELATION_RULER)
+    order.insert(order.index(RECOGNISER.factory) + 1, "lrfr_entities")
     later = order[order.index(factory) + 1 :]
     return next((n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in later), None)
 
