@@ -1,6 +1,6 @@
 """How fast the presets and the components run, on one thread. Time these on a quiet machine.
 
-    python -m benchmarks.speed [models presets throughput latency training general]
+    python -m benchmarks.speed [models presets throughput with_recogniser latency training general]
 
 `models` only trains what the others time, and may run on a busy machine.
 """
@@ -23,6 +23,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from threadpoolctl import threadpool_limits
 
+from scripts import corpora
+from spacy_lrfr.corpora import read_corpus, to_doc
 from spacy_lrfr.files.finding import find_inputs
 from spacy_lrfr.jobs.annotating import Annotator, JobOptions
 from spacy_lrfr.jobs.outputs import OutputFormat
@@ -85,8 +87,6 @@ def _conll04() -> tuple[Language, list[Doc], dict[str, list[TensorPipe]]]:
     nlp = spacy.load(BASE)
     list(nlp.pipe(gold.text for gold in golds[:50]))
     sets["all three"] = [component for (component,) in sets.values()]
-    raw_text.result_of("fast", "conll04", 0)
-    sets["with a recogniser"] = [spacy.load(raw_text.folder_of("fast")).get_pipe("lrfr_relation")]
     return nlp, golds, sets
 
 
@@ -109,6 +109,18 @@ def throughput() -> Row:
             "times_the_pipeline": pipeline / median(times),
         }
     return row
+
+
+def with_recogniser() -> Row:
+    """The default model, which could find mentions, on parsed Docs that bring theirs."""
+    raw_text.result_of("fast", "conll04", 0)
+    nlp = spacy.load(raw_text.folder_of("fast"))
+    golds = [to_doc(d, nlp) for d in read_corpus(corpora.path("conll04", "test")).documents]
+    texts, component = [gold.text for gold in golds], nlp.get_pipe("lrfr_relation")
+    bare = [with_mentions(nlp.make_doc(gold.text), gold) for gold in golds]
+    docs = list(nlp.pipe(bare))
+    speed = sum(map(len, docs)) / seconds(partial(run_all, [component], docs, 256), _REPEATS)
+    return {"times_the_pipeline": speed / _words_per_second(spacy.load(BASE), texts)}
 
 
 def latency() -> Row:
@@ -196,7 +208,8 @@ def general() -> Row:
     return row
 
 
-PARTS = {part.__name__: part for part in (models, presets, throughput, latency, training, general)}
+_PARTS = models, presets, throughput, with_recogniser, latency, training, general
+PARTS = {part.__name__: part for part in _PARTS}
 
 
 def main() -> None:
