@@ -30,7 +30,8 @@ def main() -> None:
     published = "SpERT: published F1, at the measured speed of a BERT-base forward pass"
     axes.scatter(bert, SPERT, s=50, facecolors="none", edgecolors="0.25", label=published)
     for name, point in (points | {"SpERT (published)": (bert, SPERT)}).items():
-        axes.annotate(name, point, (0, -13), textcoords="offset points", ha="center", fontsize=9)
+        lift = 8 if name in points else -13
+        axes.annotate(name, point, (0, lift), textcoords="offset points", ha="center", fontsize=9)
     axes.set(xscale="log", xlabel="Words a second from raw text, one thread")
     axes.set(ylabel="CoNLL04 F1 from raw text")
     axes.margins(x=0.15, y=0.25)
