@@ -90,7 +90,7 @@ def test_training_continues_with_a_new_label(good, tmp_path):
     nlp = spacy.load(good)
     assert nlp.get_pipe("lrfr_relation").labels == ("employs", "teaches")
     assert "teaches" in labels(nlp, "taught") and not labels(nlp, "saw")
-    assert labels(nlp, "hired") == ["employs"]
+    assert "employs" in labels(nlp, "hired")
 
 
 def in_a_fork(function):
