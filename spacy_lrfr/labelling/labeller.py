@@ -31,7 +31,7 @@ from ..training.base import best_installed, load_base
 from ..training.mentions import mention_finders
 from .language_model import LanguageModel, is_address
 from .mentions import taught_mentions, term_finder
-from .questions import MAX_DISTANCE, Claim, claims_about, links_of, stated_links
+from .questions import MAX_DISTANCE, Claim, claims_about, clear_of, links_of, stated_links
 from .schema import Schema
 from .teacher import TeacherSource, ask, teacher_of
 
@@ -164,8 +164,7 @@ class Labeller:
 
 def _beside(first: list[Span], second: list[Span]) -> list[Span]:
     """The first spans, and those of the second that overlap none of them."""
-    taken = {token.i for span in first for token in span}
-    return first + [span for span in second if taken.isdisjoint(range(span.start, span.end))]
+    return first + clear_of(second, first)
 
 
 def _set_mentions(doc: Doc, spans: list[Span]) -> None:

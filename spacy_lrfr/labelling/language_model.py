@@ -19,7 +19,7 @@ from ..encoders.pretrained import import_extra
 from ..errors import LrfrError
 from ..files.cache import cached, key_of
 from ..progress import logger, progress
-from .questions import one_line, sentences_of
+from .questions import clear_of, one_line, sentences_of
 from .schema import Schema, filled
 
 KEY_VARIABLE = "LRFR_TEACHER_KEY"
@@ -256,12 +256,12 @@ def _runs(wanted: str, words: list[str]) -> list[tuple[int, int]]:
 def _mentions(
     answer: Answer, sentence: Span, known: list[Span], schema: Schema, dropped: Counter[str]
 ) -> list[Span]:
-    found, taken = [], {token.i for span in known for token in span}
+    found = []
     for item in answer["mentions"]:
         places = _places(item["text"], sentence) if item["type"] in schema.types else []
         dropped["mentions that are not in the text or the schema"] += not places
         found += [Span(sentence.doc, span.start, span.end, item["type"]) for span in places]
-    return filter_spans(span for span in found if taken.isdisjoint(range(span.start, span.end)))
+    return filter_spans(clear_of(found, known))
 
 
 def _relations(

@@ -138,3 +138,9 @@ def stated_links(
         [Link(*each, 1.0, component=TEACHER) for each in ends],
         [Link(c.head, c.tail, DENIAL + c.label, 1.0, component=TEACHER) for c in denied.values()],
     )
+
+
+def clear_of(spans: list[Span], others: list[Span]) -> list[Span]:
+    """The spans that overlap none of the others."""
+    taken = {token.i for other in others for token in other}
+    return [span for span in spans if taken.isdisjoint(range(span.start, span.end))]

@@ -142,6 +142,11 @@ class Dataset:
         return examples
 
     @property
+    def calibrates(self) -> bool:
+        """Whether dev can calibrate a model. One that is only extended keeps its calibration."""
+        return self.split.held_out and self.extension is None
+
+    @property
     def is_taught(self) -> bool:
         """Whether dev has a teacher's labels, so that scores say how well the model copies it."""
         return any(is_taught(example.reference) for example in self.split.dev)

@@ -184,7 +184,7 @@ def _train_to_best(
 
 def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
     """Settle a trained component's precision, and calibrate it. Returns its new dev scores."""
-    if not dataset.split.held_out or dataset.extension is not None:
+    if not dataset.calibrates:
         return {}
     predicted = _calibrated(component, dataset)
     rounded = [encoder for encoder in component.encoders if encoder.is_rounded]
@@ -219,7 +219,7 @@ def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tu
 
 def calibrate(component: TensorPipe, dataset: Dataset) -> Scores:
     """Fit a component's probabilities to dev, if any was held out. Returns its new dev scores."""
-    if not dataset.split.held_out or dataset.extension is not None:
+    if not dataset.calibrates:
         return {}
     return component.score(_calibrated(component, dataset))
 
