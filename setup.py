@@ -71,6 +71,7 @@ setup(
             "spacy_lrfr.FixedBatches.v1 = spacy_lrfr.training.registered:fixed_batches",
         ],
         "spacy_callbacks": [
+            "spacy_lrfr.NumpyBlas.v1 = spacy_lrfr.engine.blas:make_callback",
             "spacy_lrfr.begin_run.v1 = spacy_lrfr.training.registered:begin_run",
             "spacy_lrfr.calibrate.v1 = spacy_lrfr.training.registered:calibrate",
         ],

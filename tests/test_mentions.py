@@ -328,6 +328,29 @@ def test_the_stock_ner_runs_only_for_docs_whose_mentions_it_helps_to_find(flat, 
     assert tagged
 
 
+def test_a_doc_with_no_mention_makes_no_batch_be_read_twice(flat, monkeypatch):
+    ner = flat.get_pipe("lrfr_relation").task_model.reader.stock_ner
+    tagged, tag = [], ner._tag
+    monkeypatch.setattr(ner, "_tag", lambda words, vocab: tagged.extend(words) or tag(words, vocab))
+    empty, full = flat.pipe(["has never seen", "Li Chen lives in Leeds."])
+    assert not empty.ents and full._.lrfr_relations
+    assert len(tagged) == 2
+
+
+def test_only_sentences_with_a_pair_of_supplied_mentions_are_encoded(flat, monkeypatch):
+    (encoder,), sizes = flat.get_pipe("lrfr_relation").encoders, []
+    encode = encoder._encode
+    monkeypatch.setattr(encoder, "_encode", lambda *args: sizes.extend(args[2]) or encode(*args))
+    doc = flat.make_doc("It rained all day. " * 50 + "Li Chen lives in Leeds.")
+    doc.spans["lrfr"] = [Span(doc, 250, 252, "Who"), Span(doc, 254, 255, "Where")]
+    assert found(flat(doc)) == {("Li Chen", "home", "Leeds")}
+    assert sizes == [6]
+
+
+def test_a_saved_pipeline_multiplies_with_numpy(flat):
+    assert not any(layer.ops.use_blis for layer in flat.get_pipe("tok2vec").model.walk())
+
+
 def test_a_hyphen_is_told_from_a_dash():
     tokens = Tokens([spacy.blank("en")("Wal-Mart - a shop, (big")])
     marks = tokens.attached_mark("mark", np.array([0, 1, 3, 6, 7, -1]))

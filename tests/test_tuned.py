@@ -100,6 +100,16 @@ def test_pronouns_need_no_parser(saved):
     assert facts == [("Ada Byron", "home", "Oslo")]
 
 
+def test_a_text_with_layout_is_encoded_once_though_rules_read_it_in_between(saved, monkeypatch):
+    nlp = spacy.load(saved)
+    nlp.add_pipe("lrfr_entities", before="lrfr_relation")
+    (encoder,), read = nlp.get_pipe("lrfr_relation").encoders, []
+    encode = encoder._encode
+    monkeypatch.setattr(encoder, "_encode", lambda batch: read.extend(batch) or encode(batch))
+    assert found(nlp("Ada Byron lives\n  in Oslo.")) == {("Ada Byron", "home", "Oslo")}
+    assert len(read) == 1
+
+
 def test_it_resumes_as_itself(saved):
     nlp = train(homes("PERSON", "GPE"), BRIEF, resume=saved)
     assert "parser" not in nlp.component_names

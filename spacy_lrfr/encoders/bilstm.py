@@ -77,35 +77,42 @@ class BiLstmEncoder(Encoder):
         self.shim.build(LayerShape(width, len(self.index.traits), ner_width))
 
     def encode(self, tokens: Tokens, used: Array) -> Array:
-        """All the tokens are encoded, once for all the models that read this batch."""
+        """Only the sentences that are used, each once for all the models that read this batch."""
+
+        def nothing_yet() -> tuple[Array, Array]:
+            vectors = np.empty((tokens.count, self.width), dtype=np.float32)
+            return vectors, np.zeros(tokens.sentence[-1], dtype=bool)
+
         key = self.shim.version, tokens.sentence_rule, tokens.entities.unread
-        return tokens.once(key, lambda: self._encode_all(tokens)).take(used, 0)
+        vectors, is_done = tokens.once(key, nothing_yet)
+        is_used = np.zeros_like(is_done)
+        is_used[tokens.sentence[used]] = True
+        numbers = (is_used & ~is_done).nonzero()[0]
+        starts = tokens.sentence_bounds[numbers]
+        lengths = tokens.sentence_bounds[numbers + 1] - starts
+        offsets = offsets_of(lengths)
+        cuts = offsets.searchsorted(np.arange(0, offsets[-1], _TOKENS_AT_ONCE)).tolist()
+        for first, end in pairwise(sorted({*cuts, len(numbers)})):
+            words = ranges(starts[first:end], lengths[first:end])
+            vectors[words] = self._encode(tokens, words, lengths[first:end])
+        is_done[numbers] = True
+        return vectors.take(used, 0)
 
-    def _encode_all(self, tokens: Tokens) -> Array:
-        bounds = tokens.sentence_bounds[:-1]
-        if tokens.count <= _TOKENS_AT_ONCE:
-            return self._encode_sentences(tokens, bounds)
-        cuts = bounds.searchsorted(np.arange(0, tokens.count, _TOKENS_AT_ONCE)).tolist()
-        runs = pairwise(sorted({*cuts, len(bounds) - 1}))
-        return np.concatenate([self._encode_sentences(tokens, bounds[a : b + 1]) for a, b in runs])
-
-    def _encode_sentences(self, tokens: Tokens, bounds: Array) -> Array:
-        """Those that start at these bounds, the last of which is their end."""
+    def _encode(self, tokens: Tokens, words: Array, lengths: Array) -> Array:
+        """`words` are the tokens of whole sentences, which have these lengths."""
         # While the weights keep changing, freezing them would cost more than it saves.
         if self.is_training or self.shim.device.type != "cpu":
-            return self._run(self._sentences(tokens, bounds), is_train=False)[0].numpy()
-        used = np.arange(bounds[0], bounds[-1])
-        below = None if self.below is None else self.below.encode(tokens, used)
-        own = self._frozen(self.shim, self.index)(tokens, bounds, below)
+            return self._run(self._sentences(tokens, words, lengths), is_train=False)[0].numpy()
+        below = None if self.below is None else self.below.encode(tokens, words)
+        own = self._frozen(self.shim, self.index)(tokens, words, lengths, below)
         return own if below is None else np.hstack([below, own])
 
-    def _sentences(self, tokens: Tokens, bounds: Array) -> Sentences:
-        used = np.arange(bounds[0], bounds[-1])
-        rows = self.index.word_rows(tokens, used)
+    def _sentences(self, tokens: Tokens, words: Array, lengths: Array) -> Sentences:
+        rows = self.index.word_rows(tokens, words)
         if self.below is not None:
-            rows = rows.extended(torch.from_numpy(self.below.encode(tokens, used)))
-        ner_vectors = tokens.entities.vectors[used].astype(np.float32)
-        return Sentences(rows, torch.from_numpy(ner_vectors), torch.from_numpy(np.diff(bounds)))
+            rows = rows.extended(torch.from_numpy(self.below.encode(tokens, words)))
+        ner_vectors = tokens.entities.vectors[words].astype(np.float32)
+        return Sentences(rows, torch.from_numpy(ner_vectors), torch.from_numpy(lengths))
 
     def _run(self, sentences: Sentences, is_train: bool) -> tuple[Tensor, Backprop]:
         own, backprop = self.shim(sentences, is_train)
@@ -115,7 +122,7 @@ class BiLstmEncoder(Encoder):
         return torch.cat([below, own], 1), lambda gradient: backprop(gradient[:, -self._width :])
 
     def prepare(self, tokens: Tokens) -> Sentences:
-        return self._sentences(tokens, tokens.sentence_bounds[:-1])
+        return self._sentences(tokens, tokens.index[:-1], np.diff(tokens.sentence_bounds[:-1]))
 
     def begin_update(self, prepared: Sentences) -> tuple[Tensor, Backprop]:
         return self._run(prepared, is_train=True)
@@ -176,16 +183,16 @@ class FrozenLstm:
         self.of_inputs, self.of_states = gates("weight_ih"), gates("weight_hh")
         self.bias = gates("bias_ih") + gates("bias_hh")
 
-    def __call__(self, tokens: Tokens, bounds: Array, below: Array | None) -> Array:
-        """(tokens, width) for the sentences that start at these bounds. The last is their end."""
-        inputs, rows = self._inputs(tokens, np.arange(bounds[0], bounds[-1]), below)
+    def __call__(self, tokens: Tokens, words: Array, lengths: Array, below: Array | None) -> Array:
+        """(words, width) for the words of whole sentences, which have these lengths."""
+        inputs, rows = self._inputs(tokens, words, below)
         gates = inputs @ self.of_inputs
         gates += self.bias
-        outputs, lengths = inputs.take(rows, 0), bounds[1:] - bounds[:-1]
+        outputs, starts = inputs.take(rows, 0), offsets_of(lengths)
         longest_first = (-lengths).argsort(kind="stable")
         for start in range(0, len(lengths), _SENTENCES_AT_ONCE):
             group = longest_first[start : start + _SENTENCES_AT_ONCE]
-            self._run(gates, rows, bounds[group] - bounds[0], lengths[group], outputs)
+            self._run(gates, rows, starts[group], lengths[group], outputs)
         outputs *= np.float32(2 / outputs.shape[1] ** 0.5)
         return outputs
 

@@ -17,11 +17,12 @@ from spacy.pipeline import EntityRecognizer
 from spacy.tokens import Doc
 from spacy.util import minibatch, registry
 from spacy.vocab import Vocab
-from thinc.api import Model, NumpyOps, to_numpy
+from thinc.api import Model, to_numpy
 
 from ..features.entities import Entities
 from ..features.tokens import Tokens
 from ..files.cache import key_of
+from .blas import multiply_with_numpy
 from .memory import SentenceMemory
 
 _SENTENCES_AT_ONCE = 64
@@ -115,13 +116,6 @@ class StockNer:
                 model.replace_node(tok2vec, Model("tensors", _tensors))
                 self._ner = ner, tok2vec
             return self._ner
-
-
-def multiply_with_numpy(model: Model) -> None:
-    """On some processors thinc's own BLIS takes over twice as long."""
-    for layer in model.walk():
-        if type(layer.ops) is NumpyOps:
-            layer.ops = NumpyOps(use_blis=False)
 
 
 def _tensors(model: Model, docs: list[Doc], is_train: bool) -> tuple[Any, Callable]:

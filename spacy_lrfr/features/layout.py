@@ -18,11 +18,10 @@ from ..records.spans import TUPLE_KEY
 from .arrays import Array, offsets_of
 from .line_ends import HIDDEN, Ending, read_lines
 
-# A text with none of these is plain already.
-_MAY_HAVE_LAYOUT = re.compile(
-    r"[^ -)+-Z\\\]^a-{}~À-ɏ£°§]|  |^[ >#+=-]|^\(?\w{1,2}[.)] "
-    r"|N'T|N[OE][A-Z]|NO |CANN|WITHO|DEN[IY]"
-)
+# A text with none of these is plain already. They are searched apart, which is quicker.
+_ODD_OPENING = re.compile(r"[ >#+=-]|\(?\w{1,2}[.)] ")
+_ODD_CHARACTER = re.compile(r"[^ -)+-Z\\\]^-{}~À-ɏ£°§]")
+_ODD_RUN = re.compile(r"`(?<!``)\w|_\w|N'T|N[OE][A-Z]|NO |CANN|WITHO|DEN[IY]")
 _SAME_LENGTH = str.maketrans(
     dict.fromkeys("\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))), " ")
     | dict.fromkeys("‘’‚‛ʼ′＇", "'")
@@ -49,6 +48,7 @@ _CITATION = re.compile(
     rf"(?: ?\[(?:{_NOTE})\](?::\s?\d{{1,4}}\b)?){{1,30}}(?![a-z]|-\w)"
     r"|(?:(?<=[^\W\d]{3})|(?<=[.,;:)\"])|(?<=\d{4}))[⁰¹²³⁴-⁹]+(?![^\W\d])"
 )
+_MAY_CITE = re.compile(r"[\[⁰¹²³⁴-⁹]")
 _MARKDOWN = [
     re.compile(r"!?\[([^\[\]]{1,200})\]\((?:https?:|mailto:|[/#.])(?:[^\s()]|\(\S{0,99}?\))*\)"),
     re.compile(r"(?<![\w*])\*\*(?=[^\s*])([^*]{1,300})(?<=\S)\*\*"),
@@ -101,11 +101,13 @@ def _without_marks(text: str) -> str:
     """A text of the same length, in which what is not read is HIDDEN."""
     if not text.isascii():
         text = _DECOMPOSED.sub(_compose, text.translate(_SAME_LENGTH))
-    text = _INVISIBLE.sub(_hide, _ACCENT_AS_APOSTROPHE.sub("'", text))
+    if "´" in text or "`" in text:
+        text = _ACCENT_AS_APOSTROPHE.sub("'", text)
+    text = _INVISIBLE.sub(_hide, text)
     if any(mark in text for mark in ("](", "*", "_", "`")):
         for markup in _MARKDOWN:
             text = markup.sub(_keep_inside, text)
-    return _CITATION.sub(_hide, text)
+    return _CITATION.sub(_hide, text) if _MAY_CITE.search(text) else text
 
 
 class PlainText:
@@ -185,7 +187,8 @@ def _is_punctuated(text: str) -> bool:
 
 def plain_text(typed: str) -> PlainText | None:
     """None if the text is plain already, or has no words."""
-    if not _MAY_HAVE_LAYOUT.search(typed):
+    is_odd = "  " in typed or _ODD_OPENING.match(typed) or _ODD_CHARACTER.search(typed)
+    if not (is_odd or _ODD_RUN.search(typed)):
         return None
     plain = PlainText(typed)
     has_layout = " ".join(plain.text.split()) != typed.removesuffix(" ")
@@ -270,13 +273,13 @@ def plain_words(doc: Doc) -> PlainWords | None:
     """None if the Doc's tokens are its plain words already."""
     known = _KNOWN.get(doc)
     if known is None or known[0] != len(doc):  # its tokens may have been merged since
-        return note_words(doc, None if TUPLE_KEY in doc.spans else plain_text(doc.text))
+        return note_words(doc, plain_text(doc.text))
     return known[1]
 
 
 def note_words(doc: Doc, plain: PlainText | None) -> PlainWords | None:
     """`plain_words`, for a caller that has the Doc's plain text at hand."""
-    words = None if plain is None else PlainWords(doc, plain)
+    words = None if plain is None or TUPLE_KEY in doc.spans else PlainWords(doc, plain)
     _KNOWN[doc] = len(doc), words
     return words
 

@@ -108,7 +108,8 @@ class Line:
 def read_lines(text: str) -> list[Line]:
     """The lines that hold words, each with the meaning of its end."""
     lines = list(_parsed(text))
-    spellings = set(re.findall(r"[\w-]+", text.lower())) if "-" in text else set()
+    is_hyphenated = any(line.text[-1] == "-" for line in lines)
+    spellings = set(re.findall(r"[\w-]+", text.lower())) if is_hyphenated else set()
     for _, group in groupby(lines, key=lambda line: (line.paragraph, line.quotes)):
         paragraph = list(group)
         _find_columns(paragraph, text)
@@ -186,6 +187,9 @@ def _is_bullet(opening: re.Match[str], before: Line | None, numbers: set[str]) -
 
 def _find_columns(paragraph: Sequence[Line], text: str) -> None:
     """Neighbouring lines with as many tabs, or wide gaps, are the rows of a table."""
+    typed = text[paragraph[0].start : paragraph[-1].end]
+    if len(paragraph) < 2 or not ("\t" in typed or "   " in typed):
+        return
     gaps = [[gap.span() for gap in _COLUMN_GAP.finditer(text, a.start, a.end)] for a in paragraph]
     for count, group in groupby(zip(paragraph, gaps, strict=True), key=lambda row: len(row[1])):
         rows = list(group)
@@ -311,9 +315,11 @@ def _is_roster(paragraph: Sequence[Line], number: int) -> bool:
     """Whether the line and the next are among three in a row that each open with a name."""
 
     def are_entries(lines: Sequence[Line]) -> bool:
-        is_whole = not any(a.text[-1] == "," or _is_cut(a, b) for a, b in pairwise(lines))
-        are_named = all(_NAME.match(a.text) and not _INNER_STOP.search(a.text) for a in lines)
-        return len(lines) == 3 and is_whole and are_named
+        return (
+            len(lines) == 3
+            and all(_NAME.match(a.text) and not _INNER_STOP.search(a.text) for a in lines)
+            and not any(a.text[-1] == "," or _is_cut(a, b) for a, b in pairwise(lines))
+        )
 
     if number and paragraph[number - 1].ending is not Ending.BREAK:
         return False

@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ _SPELLING = [int(attrs.IDS[name]) for name in ("PREFIX", "SUFFIX", "IS_PUNCT")]
 _SIDES = ["nothing", "the left", "the right", "both sides"]
 _TRF_DATA: Any = ("._.", "trf_data", None, None)
 _DOC_CHARS = 1 << 32  # more than any Doc has
+_READINGS = 2  # of one batch: rules read it with its layout, and models without
 
 T = TypeVar("T")
 
@@ -82,8 +84,8 @@ class Tokens:
         self.head[relative == 0] = -1
         self._entries: dict[str, Array] = {}
         self._neighbours: dict[int, Array] = {}
-        layout = np.stack([self.follows_break, self.is_space])
-        self._shared = shared_results(docs[0], np.concatenate([table, layout]), self.doc_starts)
+        reading = np.vstack([table, self.follows_break, self.is_space])
+        self._shared = shared_results(docs[0], reading, self.doc_starts)
         self._has_cut_arcs = False
         if sentence_rule.cuts_arcs and self.sentence[-1] > 1:
             crosses = (self.head >= 0) & (self.sentence[self.head] != self.sentence)
@@ -343,18 +345,12 @@ def shared_results(first: Doc, table: Array, doc_starts: Array) -> dict[Any, Any
     spaCy hands a batch to one component after another, so each thread keeps its last batch's
     results. They serve only Docs whose columns are equal, and go when the first Doc does.
     """
-    kept: dict[str, Any] = getattr(_last, "batch", {})
-    known = dict(kept)  # another thread may collect the Doc, and so empty `kept`, at any time
-    if (
-        known
-        and known["first"]() is first
-        and np.array_equal(known["doc_starts"], doc_starts)
-        and np.array_equal(known["table"], table)
-    ):
-        return known["results"]
-    kept.clear()
-    results: dict[Any, Any] = {}
-    batch: dict[str, Any] = {"table": table, "doc_starts": doc_starts, "results": results}
-    batch["first"] = weakref.ref(first, lambda _: batch.clear())
-    _last.batch = batch
-    return results
+    doc, readings = getattr(_last, "batch", (lambda: None, None))
+    if doc() is not first:
+        readings = deque(maxlen=_READINGS)
+        _last.batch = weakref.ref(first, lambda _: readings.clear()), readings
+    for starts, columns, results in readings:
+        if np.array_equal(starts, doc_starts) and np.array_equal(columns, table):
+            return results
+    readings.append((doc_starts, table, {}))
+    return readings[-1][2]

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
-from thinc.api import Model
 
-from ..engine.stock_ner import multiply_with_numpy
+from ..engine.blas import use_numpy_blas
 from ..errors import LrfrError
-from ..pipeline.component import TensorPipe
 from ..pipeline.lookup import assigns, components_of, rulers_of
-from ..pipeline.needs import is_read_by_none, unneeded
+from ..pipeline.needs import unneeded
 from ..tasks.catalogue import TASKS
-
-_OF_PREPOSITIONS = ("pp-attachment", "preposition-sense")
 
 
 def add_facts(nlp: Language) -> None:
@@ -30,19 +26,9 @@ def add_facts(nlp: Language) -> None:
 def make_quick(nlp: Language, *, relations_only: bool) -> None:
     """Disable the components that no output depends on, such as the lemmatizer, and give spaCy's
     own the quicker arithmetic."""
-    for step in components_of(nlp) if relations_only else ():
-        is_idle = step.spec.name in _OF_PREPOSITIONS and not _changes_parse(step)
-        if is_idle and is_read_by_none(nlp, step.name):
-            nlp.disable_pipe(step.name)
-    for name in unneeded(nlp):
+    for name in unneeded(nlp, relations_only=relations_only):
         nlp.disable_pipe(name)
-    for _, component in nlp.pipeline:
-        if isinstance(model := getattr(component, "model", None), Model):
-            multiply_with_numpy(model)
-
-
-def _changes_parse(step: TensorPipe) -> bool:
-    return getattr(step.task, "rewrite_threshold", None) is not None
+    use_numpy_blas(nlp)
 
 
 class Abilities:

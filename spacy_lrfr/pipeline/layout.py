@@ -17,7 +17,7 @@ from spacy.symbols import PUNCT, SPACE
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
-from ..features.layout import PlainWords, note_words, plain_text, plain_words
+from ..features.layout import PlainText, PlainWords, note_words, plain_text, plain_words
 
 HIDE, RESTORE = "lrfr_hide_layout", "lrfr_restore_layout"
 # The second of each plays that part in a pipeline of format 2.
@@ -56,27 +56,28 @@ class LayoutHider:
         self._ruled: tuple[list[int], frozenset[str]] = [], frozenset()
 
     def __call__(self, doc: Doc) -> Doc:
-        if plain_words(doc) is None:
+        plain = plain_text(text := doc.text)
+        if plain is not None and self._is_bare(doc, text):
+            doc = self._retokenized(doc, plain)
+        if note_words(doc, plain) is None:
             return doc
-        doc = self._retokenized(doc)
         mark_sentences(doc)
         # A sourced component still knows only the pipeline that it was made in.
         if doc.vocab is not self.nlp.vocab or not (readers := self._readers()):
             return doc
         return plain_copy(doc, self._ruled_words(readers))
 
-    def _retokenized(self, doc: Doc) -> Doc:
-        """A Doc with annotations, or with tokens of the caller's own, stays as it is."""
+    def _is_bare(self, doc: Doc, text: str) -> bool:
+        """Whether it has no annotations, and no tokens of the caller's own."""
         if doc.spans or doc.to_array(_ANNOTATIONS)[1:].any() or doc.has_annotation("ENT_IOB"):
-            return doc
-        text = doc.text
-        if (plain := plain_text(text)) is None or not _same_tokens(doc, self.nlp.tokenizer(text)):
-            return doc
+            return False
+        return _same_tokens(doc, self.nlp.tokenizer(text))
+
+    def _retokenized(self, doc: Doc, plain: PlainText) -> Doc:
         fresh = plain.tokenize(self.nlp.tokenizer)
         if _same_tokens(doc, fresh):
             return _set(doc, ["NORM"], fresh.to_array("NORM"))
         fresh.user_data, fresh.cats, fresh._context = doc.user_data, doc.cats, doc._context
-        note_words(fresh, plain)
         return fresh
 
     def _readers(self) -> list[Any]:

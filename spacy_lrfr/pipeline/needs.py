@@ -12,10 +12,11 @@ from . import layout
 from .component import TensorPipe
 from .lookup import components_of
 from .mentions import HOLD, RECOGNISER_STEP, RESTORE
+from .rules.ruler import RELATION_RULER
 
 # What a component writes. Patterns and configs name an attribute in the same way, in any case.
-_LEMMAS, _CATEGORIES, _ENTITIES = "lemma", "cats", "ent"
-_EVERYTHING = {_LEMMAS, _CATEGORIES, _ENTITIES}
+_LEMMAS, _CATEGORIES, _ENTITIES, _PREPOSITIONS = "lemma", "cats", "ent", "of prepositions"
+_EVERYTHING = {_LEMMAS, _CATEGORIES, _ENTITIES, _PREPOSITIONS}
 _WRITES = {
     "lemmatizer": _LEMMAS,
     "trainable_lemmatizer": _LEMMAS,
@@ -23,11 +24,13 @@ _WRITES = {
     "textcat_multilabel": _CATEGORIES,
     "ner": _ENTITIES,
     "entity_ruler": _ENTITIES,
+    "lrfr_pp_attachment": _PREPOSITIONS,
+    "lrfr_preposition_sense": _PREPOSITIONS,
 }
 # These work on the entities that are set already, or around them.
 _READ_ENTITIES = {
     *("ner", "entity_ruler", "span_ruler", "entity_linker"),
-    *(HOLD, RESTORE, RECOGNISER_STEP, "lrfr_entities"),
+    *(HOLD, RESTORE, RECOGNISER_STEP, RELATION_RULER, "lrfr_entities"),
 }
 # These, and the components of our own tasks, read nothing else that can be left out, except what
 # their config, patterns and `requires` name.
@@ -42,23 +45,18 @@ _OURS = "spacy_lrfr."
 _KNOWN_FUNCTIONS = (_OURS, "spacy.", "spacy-legacy.", "spacy-transformers.", "spacy-curated")
 
 
-def unneeded(nlp: Language) -> list[str]:
+def unneeded(nlp: Language, *, relations_only: bool = False) -> list[str]:
     """The enabled components without which the mentions and records would be the same."""
-    uses_mentions = any("mentions" in step.annotations.supplied for step in components_of(nlp))
-    needed, names = {_ENTITIES} if uses_mentions else set(), list[str]()
+    needed, names = set() if relations_only else {_PREPOSITIONS}, list[str]()
+    if any("mentions" in step.annotations.supplied for step in components_of(nlp)):
+        needed.add(_ENTITIES)
     for name in reversed(nlp.pipe_names):
-        written = _WRITES.get(nlp.get_pipe_meta(name).factory)
+        written = _writes(nlp, name)
         if written is None or written in needed:
             needed |= _reads(nlp, name)
         else:
             names.insert(0, name)
     return names
-
-
-def is_read_by_none(nlp: Language, name: str) -> bool:
-    """Whether we know all that the components after this one read."""
-    later = nlp.pipe_names[nlp.pipe_names.index(name) + 1 :]
-    return all(_reads(nlp, other) != _EVERYTHING for other in later)
 
 
 def remove_unneeded(nlp: Language) -> None:
@@ -67,8 +65,14 @@ def remove_unneeded(nlp: Language) -> None:
         nlp.remove_pipe(name)
 
 
+def _writes(nlp: Language, name: str) -> str | None:
+    """None if it may write more than one of the things that can be left out."""
+    rewrites_parse = getattr(nlp.get_pipe(name), "rewrite_threshold", None) is not None
+    return None if rewrites_parse else _WRITES.get(nlp.get_pipe_meta(name).factory)
+
+
 def _reads(nlp: Language, name: str) -> set[str]:
-    """Which of lemmas, categories and entities the component may read."""
+    """Which of the things that can be left out the component may read."""
     meta, component = nlp.get_pipe_meta(name), nlp.get_pipe(name)
     is_ours = isinstance(component, TensorPipe) and component.task.__module__.startswith(_OURS)
     if not (is_ours or meta.factory in _TRANSPARENT):

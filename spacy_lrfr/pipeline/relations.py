@@ -14,6 +14,7 @@ from ..engine.task_model import TaskModel
 from ..records.explanations import Explanation
 from ..records.extensions import mention_scores
 from ..records.marks import extent
+from ..records.origins import owner_of
 from ..tasks.interfaces import Pending
 from .component import Scores, TensorPipe
 from .entity_relations import anaphor_decisions, relate_anaphors
@@ -99,7 +100,9 @@ class RelationPipe(TensorPipe):
 
 
 def _is_supplied(recogniser: Task, doc: Doc) -> bool:
-    return recogniser.skips(doc) and not mention_scores(doc)
+    """A Doc in which the recogniser found nothing has no scores to say that it looked."""
+    is_searched = owner_of(doc) == recogniser.component
+    return recogniser.skips(doc) and not (is_searched or mention_scores(doc))
 
 
 def _amended(vetoes: Vetoes, explain: Callable[[], Explanation]) -> Explanation:

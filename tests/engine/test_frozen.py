@@ -154,7 +154,8 @@ def bilstm(traits, width, inputs, tokens):
 
 def encoded(layer, tokens, is_training=False):
     layer.is_training = is_training
-    return layer._encode_all(tokens)
+    tokens._shared.clear()
+    return layer.encode(tokens, tokens.index[:-1])
 
 
 def scores(component, docs):

@@ -12,7 +12,7 @@ import spacy_lrfr
 from spacy_lrfr.jobs import annotating
 from spacy_lrfr.pipeline.needs import unneeded
 
-RELATION, SENSE = "lrfr_relation", "lrfr_preposition_sense"
+RELATION, SENSE, RULER = "lrfr_relation", "lrfr_preposition_sense", "lrfr_relation_ruler"
 SCORE = r"(?<=\d\.\d\d)\d+"  # its last digits depend on the arithmetic
 LEMMA_PATTERN = {"label": "ORG", "pattern": [{"lemma": "bank"}]}
 
@@ -57,6 +57,8 @@ def test_what_is_left_out(factories, skipped):
         ("entity_ruler", {}, [LEMMA_PATTERN], True),
         ("span_ruler", {}, [LEMMA_PATTERN], True),
         ("entity_ruler", {"phrase_matcher_attr": "LEMMA"}, [], True),
+        (RULER, {}, [{"label": "runs", "pattern": [{}, {"LOWER": "runs"}, {}]}], False),
+        (RULER, {}, [{"label": "runs", "pattern": [{}, {"LEMMA": "run"}, {}]}], True),
         (RELATION, {"templates": {"own": {"@misc": "lean_test.Template.v1"}}}, [], True),
     ],
 )

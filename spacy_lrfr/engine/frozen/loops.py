@@ -38,9 +38,28 @@ def _add(target: Array, row: int, source: Array, source_row: int, first_column: 
 
 
 @inlined
-def _clear(target: Array, row: int) -> None:
-    for column in range(0, target.shape[1], LANES):
-        store(target, row, column, spread(_ZERO))
+def _add_product(
+    sums: Array,
+    owner: int,
+    properties: Array,
+    words: Array,
+    first_column: int,
+    read: Array,
+    ends: Array,
+    weight: np.float32,
+) -> None:
+    """One row of a product, a few lanes at a time, so that it stays in registers."""
+    rank, zeros, ones = sums.shape[1], spread(_ZERO), spread(_ONE)
+    for column in range(0, rank, LANES):
+        product = zeros
+        for fact in range(ends[0]):
+            product = multiply_add(load(properties, read[fact], column), ones, product)
+        for part in range(len(ends) - 1):
+            bag, lane = zeros, first_column + part * rank + column
+            for word in range(ends[part], ends[part + 1]):
+                bag = multiply_add(load(words, read[word], lane), ones, bag)
+            product = multiply_add(product, bag, zeros)
+        store(sums, owner, column, multiply_add(product, spread(weight), load(sums, owner, column)))
 
 
 def add_rows(sums: Array, table: KeyTable, keys: Array, rows: Array) -> None:
@@ -81,10 +100,11 @@ def sum_products(
                 arrays += bags.sizes, bags.tokens
                 shapes.append(len(bags.tokens))
     rank, count = factors.properties.shape[1], len(products)
+    packed = np.concatenate(arrays, dtype=np.int64, casting="unsafe")
     sums = np.zeros((size, rank), np.float32)
     _sum_products(
         sums,
-        np.concatenate(arrays, dtype=np.int64, casting="unsafe"),
+        packed,
         np.array(shapes, np.int64).reshape(count, -1),
         np.array(powers, np.float32),
         factors.keys.arrays,
@@ -92,7 +112,8 @@ def sum_products(
         words,
         factors.first_column,
         places,
-        np.empty((2, rank), np.float32),
+        np.empty(len(packed) + factors.parts * len(places), np.int64),
+        np.empty(factors.parts + 1, np.int64),
         np.empty((factors.parts, 2), np.int64),
     )
     return sums
@@ -100,7 +121,7 @@ def sum_products(
 
 @loop(
     *(MATRIX, writes("int64"), writes("int64", 2), writes("float32"), TABLE, MATRIX, MATRIX),
-    *(INTEGER, INTEGERS, MATRIX, writes("int64", 2)),
+    *(INTEGER, INTEGERS, writes("int64"), writes("int64"), writes("int64", 2)),
 )
 def _sum_products(
     sums: Array,
@@ -112,14 +133,16 @@ def _sum_products(
     words: Array,
     first_column: int,
     places: Array,
-    scratch: Array,
+    read: Array,
+    ends: Array,
     cursors: Array,
 ) -> None:
     """shapes: for each product, its rows, its properties, whether it has owners, and its bags.
-    scratch: a row for the product so far, and one for the sum of a bag.
+    read: room for the numbers of the table rows that one row of a product reads.
+    ends: room for where those of the properties end, and those of each lexical part.
     cursors: for each lexical part, where its arrays start, and its next listed token.
     """
-    parts, rank, end = len(cursors), sums.shape[1], 0
+    parts, end = len(cursors), 0
     for product in range(len(shapes)):
         rows, facts, has_owners = shapes[product, 0], shapes[product, 1], shapes[product, 2]
         keys, owners = end + 1, end + 1 + rows * facts
@@ -134,12 +157,13 @@ def _sum_products(
             owner = packed[owners + row] if has_owners else row
             if not 0 <= owner < len(sums):
                 raise IndexError("A product names a candidate that does not exist.")
-            _clear(scratch, 0)
+            known = 0
             for fact in range(facts):
                 key = np.uint64(packed[keys + fact * rows + row] + packed[keys - 1])
-                number = number_of(table, key)
-                if number >= 0:
-                    _add(scratch, 0, properties, number, 0)
+                read[known] = number_of(table, key)
+                known += read[known] >= 0
+            ends[0] = filled = known
+            weight, is_zero = _ONE, known == 0
             for part in range(parts):
                 kind, at = shapes[product, 3 + part], cursors[part, 0] + row
                 first, count = (at, 1) if kind == _SINGLE else (cursors[part, 1], packed[at])
@@ -149,18 +173,18 @@ def _sum_products(
                     cursors[part, 1] += count
                     if count < 0 or first + count > end:
                         raise IndexError("A bag has more words than are listed.")
-                _clear(scratch, 1)
+                before = filled
                 for member in range(first, first + count):
                     token = member if kind == _RUN else packed[member]
                     if token >= len(places):
                         raise IndexError("A bag names a token that does not exist.")
                     if token >= 0 and places[token] >= 0:
-                        _add(scratch, 1, words, places[token], first_column + part * rank)
-                power, weight = powers[product * parts + part], _ONE
+                        read[filled] = places[token]
+                        filled += 1
+                ends[part + 1] = filled
+                is_zero |= filled == before
+                power, size = powers[product * parts + part], np.float32(count)
                 if power and count > 1:
-                    weight = np.float32(count) ** -power
-                for column in range(0, rank, LANES):
-                    bag = multiply_add(load(scratch, 1, column), spread(weight), spread(_ZERO))
-                    so_far = load(scratch, 0, column)
-                    store(scratch, 0, column, multiply_add(so_far, bag, spread(_ZERO)))
-            _add(sums, owner, scratch, 0, 0)
+                    weight /= np.sqrt(size) if power == 0.5 else size**power
+            if not is_zero:
+                _add_product(sums, owner, properties, words, first_column, read, ends, weight)

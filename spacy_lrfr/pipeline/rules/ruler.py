@@ -183,7 +183,9 @@ class RelationRuler(Pipe):
     def relate(self, docs: Sequence[Doc]) -> None:
         """Apply the rules to the mentions and relations that the Docs have."""
         key, symmetric, rules = self.spans_key, self.symmetric_labels, self._matcher.rules
-        for doc, bounds in zip(docs, sentence_bounds(docs), strict=True):
+        if rules and all(rule.is_veto for rule in rules):  # most documents have nothing to veto
+            docs = [doc for doc in docs if doc._.lrfr_relations or doc._.lrfr_non_relations]
+        for doc, bounds in zip(docs, sentence_bounds(docs) if docs else (), strict=True):
             mentions = filter_spans(mentions_of(doc, key))
             matches = self._matcher(doc, bounds, mentions if key in doc.spans else None)
             ruling = Ruling(doc, self.name, rules, matches, mentions, symmetric)
