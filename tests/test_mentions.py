@@ -16,7 +16,10 @@ from spacy.tokens import Doc, DocBin, Span
 
 import spacy_lrfr
 from spacy_lrfr import LrfrWarning
+from spacy_lrfr.engine import biluo
+from spacy_lrfr.engine.stock_ner import StockNer
 from spacy_lrfr.features.tokens import Tokens
+from spacy_lrfr.training.extending import NEWS
 
 BOTH = {("Ada Byron", "home", "Oslo"), ("Li Chen", "home", "Leeds")}
 ONE_STEP = {"training.max_steps": 1}
@@ -306,6 +309,26 @@ def test_the_copy_of_the_stock_ner_gives_that_ners_entities_and_vectors(flat):
     assert types == [token.ent_type_ or "none" for token in doc]
     vectors = stock.get_pipe("ner").model.get_ref("tok2vec").predict([doc])
     assert np.allclose(entities.vectors, vectors, rtol=1e-2, atol=1e-2)
+
+
+@pytest.mark.parametrize("has_upper", [True, False])
+def test_a_copied_ner_decodes_as_spacy_does(has_upper, md):
+    """The second is an unusual model, with random weights."""
+    nlp = md
+    if not has_upper:
+        spacy.util.fix_random_seed(0)
+        nlp = spacy.blank("en")
+        nlp.add_pipe("ner", config={"model": {"use_upper": False}}).add_label("ORG")
+        nlp.initialize()
+    texts = [row["text"] for row in srsly.read_jsonl(NEWS)][:300]
+    sentences = [[token.text for token in nlp.make_doc(text)] for text in texts]
+    sentences += [["Oslo"], [" "], ["New", "\n", "York"], ["in", "New"], ["\n", "Ada", "Byron"]]
+    copy = StockNer.copied_from(nlp)
+    codes = np.frombuffer(b"".join(copy._tag(sentences, nlp.vocab)), copy._row)["code"]
+    tags = [f"{'IB'[c % 2]}-{copy.types[c // 2 - 1]}" if c else "O-" for c in codes.tolist()]
+    docs = nlp.get_pipe("ner").pipe(Doc(nlp.vocab, words) for words in sentences)
+    assert tags == [f"{token.ent_iob_}-{token.ent_type_}" for doc in docs for token in doc]
+    assert biluo.can_decode(nlp.get_pipe("ner")) == has_upper and codes.any()
 
 
 def test_the_stock_ner_runs_only_for_docs_whose_mentions_it_helps_to_find(flat, monkeypatch):

@@ -77,13 +77,18 @@ def labelled() -> tuple[list[Document], list[Document]]:
 
 
 def train_prepositions() -> Language:
+    _announce("prepositions")
     nlp = spacy.load(BASE)
     for task, corpus in _OTHER_TASKS.items():
         nlp = spacy_lrfr.train(task, *(corpora.path(corpus, s) for s in ("train", "dev")), nlp)
     return nlp
 
 
-def train_relations(train: list[Document], dev: list[Document], base: Path) -> Language:
+def train_relations() -> Language:
+    _announce("labels")
+    train, dev = labelled()
+    base = _kept("prepositions", train_prepositions)
+    _announce("relations")
     symmetric = [name for name, label in LABELS.items() if label.symmetric]
     options = {"preset": "tuned", "mentions": "train", "symmetric_labels": symmetric}
     # Reading would drop the relations of pronouns, which a user may supply as mentions.
@@ -101,7 +106,6 @@ def _kept(step: str, make: Callable[[], Language]) -> Path:
     """The folder of a step's pipeline, which is made unless an interrupted build left it."""
     folder = teachers.KEPT / step
     if not folder.exists():
-        _announce(step)
         run.save(make(), folder)
     return folder
 
@@ -112,10 +116,7 @@ def build() -> None:
     for corpus in _CORPORA:
         corpora.paths(corpus)
     teachers.check()
-    _announce("labels")
-    train, dev = labelled()
-    base = _kept("prepositions", train_prepositions)
-    trained = _kept("relations", lambda: train_relations(train, dev, base))
+    trained = _kept("relations", train_relations)
     _announce("scores")
     nlp = spacy.load(trained)
     relations = nlp.get_pipe("lrfr_relation")
@@ -125,8 +126,8 @@ def build() -> None:
     vetoes.add_patterns([_EMPLOYERS_PLACE])
     card.describe(nlp)
     run.save(nlp, OUTPUT)
-    for folder in (trained, base):
-        shutil.rmtree(folder)
+    for step in ("relations", "prepositions"):
+        shutil.rmtree(teachers.KEPT / step, ignore_errors=True)
 
 
 def main() -> None:

@@ -25,6 +25,15 @@ _FIELDS = """Grain Dairy Mining Health Water Energy Research Transport Steel Tel
     Science Marine Cattle Insurance Electric Chemical Savings Paper Space Trade""".split()  # noqa: SIM905
 _SCOPES = """National American Australian Royal Southern Western Pacific United General Federal
     International Continental""".split()  # noqa: SIM905
+_CITIES = """Lagos Nairobi Dakar Durban Cairo Tunis Kampala Lusaka Harare Abuja Lima Quito Bogota
+    Recife Rosario Havana Puebla Omaha Tulsa Fresno Halifax Winnipeg Leeds Cork Ghent Lyon Porto
+    Turin Graz Brno Gdansk Riga Malmo Bergen Tampere Odesa Ankara Amman Shiraz Lahore Jaipur Kochi
+    Dhaka Hanoi Penang Davao Busan Sapporo Chengdu Hobart Geelong Dunedin Suva Tbilisi""".split()  # noqa: SIM905
+_FIRMS = """Siemens Nestle Toyota Samsung Pfizer Oracle Intel Boeing Airbus Shell Chevron Cargill
+    KPMG McKinsey Citigroup HSBC Allianz Santander Vodafone Telstra Philips Volvo Renault Honda Sony
+    Fujitsu Huawei Tata Wipro Roche Bayer Sanofi Merck Tesco Walmart Ikea Lego Heineken Spotify
+    Netflix Cisco Nvidia Greenpeace Unicef Bloomberg Lufthansa Maersk Syngenta Fonterra""".split()  # noqa: SIM905
+_WARES = ("Farms", "Growers", "Orchards", "Wines", "Meats", "Services", "Exports", "Fisheries")
 _BODIES = ("Association", "Council", "Federation", "Institute", "Centre", "Foundation", "Authority")
 _SCHOOL = re.compile(r"University|College|School|Academy")
 _PARTY = re.compile(r" Party$")
@@ -69,6 +78,19 @@ class Names:
         else:
             name = "".join(choice(_STARTS) for _ in range(choice((1, 2)))).title() + choice(_ENDS)
         return name if self.chance.random() < 0.6 else f"{name} {choice(_TRADES)}"
+
+    def city(self) -> str:
+        return self.chance.choice(_CITIES)
+
+    def famous_firm(self) -> str:
+        return self.chance.choice(_FIRMS)
+
+    def local_firm(self) -> str:
+        """Such as "Kelso Water" or "Dairy Victoria", parts of which look like places."""
+        home, field = self.of(self.chance.choice(("GPE", "last"))), self.chance.choice(_FIELDS)
+        wares = self.chance.choice(_WARES)
+        forms = f"{home} {field}", f"{home} {wares}", f"{home} {field} {wares}"
+        return self.chance.choice((*forms, f"{field} {self.of('GPE')}"))
 
     def body(self) -> str:
         """Such as "Council for Marine Research", which a recogniser tends to cut in two."""

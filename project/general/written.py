@@ -19,9 +19,8 @@ from .names import Names, in_case
 _FILLINGS = 12  # of each form
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{([A-Z]\d)\}")
-_TYPES = (
-    dict.fromkeys("PSF", "PERSON") | dict.fromkeys("OUYLMG", "ORG") | dict.fromkeys("CK", "GPE")
-)
+_TYPES = dict.fromkeys("PSF", "PERSON") | dict.fromkeys("OUYLMGZQ", "ORG")
+_TYPES |= dict.fromkeys("CKV", "GPE")
 _TYPES |= dict.fromkeys("DABE", "DATE") | dict.fromkeys("NW", "NORP")
 _COUNTRIES = """Argentina Australia Britain California Canada Chile China Egypt France Germany India
     Indonesia Italy Japan Kenya Mexico Nigeria Norway Ohio Poland Queensland Russia Spain Sweden
@@ -119,6 +118,9 @@ def _value(slot: str, values: dict[str, str], names: Names) -> str:
         "O": names.firm,
         "L": names.body,
         "M": names.long_firm,
+        "Z": names.famous_firm,
+        "Q": names.local_firm,
+        "V": names.city,
         "G": lambda: "".join(filter(str.isupper, values.get(f"L{number}", ""))),
         "W": lambda: chance.choice(_REGIONAL),
         "U": lambda: names.of("school"),

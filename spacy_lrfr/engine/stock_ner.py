@@ -7,7 +7,6 @@ that the component works the same in a pipeline that has no NER, or another one.
 import hashlib
 import json
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,16 @@ from spacy.pipeline import EntityRecognizer
 from spacy.tokens import Doc
 from spacy.util import minibatch, registry
 from spacy.vocab import Vocab
-from thinc.api import Model, to_numpy
+from thinc.api import to_numpy
 
 from ..features.entities import Entities
 from ..features.tokens import Tokens
 from ..files.cache import key_of
+from . import biluo
 from .blas import multiply_with_numpy
 from .memory import SentenceMemory
 
 _SENTENCES_AT_ONCE = 64
-_BEGINS = 3  # spaCy's ENT_IOB
 _LOCK = threading.Lock()
 
 
@@ -40,7 +39,7 @@ class StockNer:
         self.width: int = parts["width"]  # of the vectors that it decides by
         self._identity = hashlib.blake2b(data, digest_size=16).hexdigest()
         self._memory = SentenceMemory("entities")
-        self._ner: tuple[EntityRecognizer, Model] | None = None
+        self._ner: EntityRecognizer | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_ner": None}
@@ -86,37 +85,30 @@ class StockNer:
         return np.dtype([("code", "<u2"), ("vector", "<f2", self.width)])
 
     def _tag(self, sentences: list[list[str]], vocab: Vocab) -> list[bytes]:
-        (ner, tok2vec), results = self._loaded(vocab), []
-        codes = {vocab.strings.add(name): 2 * n for n, name in enumerate(self.types, 1)}
+        ner, results = self._loaded(vocab), []
         for batch in minibatch(sentences, _SENTENCES_AT_ONCE):
             docs = [Doc(vocab, words=words) for words in batch]
-            lengths = tok2vec.ops.asarray1i([len(doc) for doc in docs])
-            vectors = tok2vec.ops.unflatten(tok2vec.predict(docs), lengths)
-            for doc, tensor in zip(docs, vectors, strict=True):
-                doc.tensor = tensor
-            ner.set_annotations(docs, ner.predict(docs))
-            for doc in docs:
-                tags = doc.to_array(["ENT_TYPE", "ENT_IOB"]).tolist()
-                rows = np.empty(len(doc), dtype=self._row)
-                rows["code"] = [codes.get(kind, 0) + (place == _BEGINS) for kind, place in tags]
-                rows["vector"] = to_numpy(doc.tensor)
-                results.append(rows.tobytes())
+            lengths = np.array([len(doc) for doc in docs])
+            vectors = to_numpy(ner.model.get_ref("tok2vec").predict(docs))
+            if biluo.can_decode(ner):
+                is_space = np.array([word.isspace() for words in batch for word in words])
+                types, is_first = biluo.decode(ner, vectors, lengths, is_space)
+            else:
+                words = [token for doc in ner.pipe(docs) for token in doc]
+                types = np.array([["", *self.types].index(word.ent_type_) for word in words])
+                is_first = np.array([word.ent_iob_ == "B" for word in words])
+            rows = np.empty(len(vectors), dtype=self._row)
+            rows["code"], rows["vector"] = 2 * types + is_first, vectors
+            results += [part.tobytes() for part in np.split(rows, lengths.cumsum()[:-1])]
         return results
 
-    def _loaded(self, vocab: Vocab) -> tuple[EntityRecognizer, Model]:
-        """The NER and its tok2vec, taken apart so that the vectors are computed once."""
+    def _loaded(self, vocab: Vocab) -> EntityRecognizer:
         with _LOCK:
-            if self._ner is None or self._ner[0].vocab is not vocab:
+            if self._ner is None or self._ner.vocab is not vocab:
                 parts = srsly.msgpack_loads(self.data)
                 model = registry.resolve({"model": json.loads(parts["model"])})["model"]
                 ner = EntityRecognizer(vocab, model)
                 ner.from_bytes(parts["weights"], exclude=["vocab"])
-                tok2vec = model.get_ref("tok2vec")
                 multiply_with_numpy(model)
-                model.replace_node(tok2vec, Model("tensors", _tensors))
-                self._ner = ner, tok2vec
+                self._ner = ner
             return self._ner
-
-
-def _tensors(model: Model, docs: list[Doc], is_train: bool) -> tuple[Any, Callable]:
-    return model.ops.xp.concatenate([doc.tensor for doc in docs]), lambda _: []

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
+from ..corpora.alignment import loose, occurrences
 from ..encoders.pretrained import import_extra
 from ..errors import LrfrError
 from ..files.cache import cached, key_of
@@ -230,27 +231,15 @@ def _message(sentence: Span, spans: Sequence[Span], is_open: bool) -> str:
     return json.dumps(message, ensure_ascii=False)
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())
-
-
 def _places(name: str, sentence: Span) -> list[Span]:
-    """Where whole tokens spell a name: as it is written, or else in another case."""
-    words = ["".join(one_line(sentence[n : n + 1]).split()) for n in range(len(sentence))]
-    exact = _runs("".join(name.split()), words)
-    runs = exact or _runs(_squeezed(name), list(map(_squeezed, words)))
-    return [sentence[start:end] for start, end in runs]
-
-
-def _runs(wanted: str, words: list[str]) -> list[tuple[int, int]]:
-    found = []
-    for start in (n for n, word in enumerate(words) if word and wanted.startswith(word)):
-        spelt, end = "", start
-        while end < len(words) and len(spelt) < len(wanted):
-            spelt, end = spelt + words[end], end + 1
-        if spelt == wanted:
-            found.append((start, end))
-    return found
+    """Where whole tokens spell a name, in the plain words that the model was shown."""
+    text, firsts, ends = "", {}, {}
+    for number, token in enumerate(sentence):
+        if word := one_line(sentence[number : number + 1]):
+            firsts[len(text)], ends[len(text) + len(word)] = number, number + 1
+        text += word + token.whitespace_ if word else " "
+    found = occurrences(name, text)
+    return [sentence[firsts[a] : ends[b]] for a, b in found if a in firsts and b in ends]
 
 
 def _mentions(
@@ -270,7 +259,7 @@ def _relations(
     """Between the closest places of the two names."""
     for item in answer["relations"]:
         heads, tails = (
-            [span for span in mentions if _squeezed(one_line(span)) == _squeezed(item[side])]
+            [span for span in mentions if loose(one_line(span)) == loose(item[side])]
             for side in ("head", "tail")
         )
         definitions = [each for each in schema.relations if each.label == item["label"]]
