@@ -16,6 +16,8 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_lrfr
 from spacy_lrfr import LrfrError, LrfrWarning
+from spacy_lrfr.encoders import shrinking
+from spacy_lrfr.training import run
 from spacy_lrfr.training.config import plan
 from spacy_lrfr.training.options import Options
 
@@ -108,6 +110,33 @@ def test_a_text_with_layout_is_encoded_once_though_rules_read_it_in_between(save
     monkeypatch.setattr(encoder, "_encode", lambda batch: read.extend(batch) or encode(batch))
     assert found(nlp("Ada Byron lives\n  in Oslo.")) == {("Ada Byron", "home", "Oslo")}
     assert len(read) == 1
+
+
+@pytest.mark.parametrize(("loss", "is_kept"), [(0.0, True), (0.02, False)])
+def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
+    loss, is_kept, saved, nlp, tmp_path, monkeypatch
+):
+    losses = iter([(loss, 0.0), (0.0, 0.0)])
+    monkeypatch.setattr(run, "_gain", lambda *_: next(losses))
+    monkeypatch.setattr(shrinking, "_FEWEST_BATCHES", 1)
+    monkeypatch.setattr(shrinking, "_FEWEST_STEPS", 60)
+    train(homes("PERSON", "GPE"), BRIEF, resume=saved, output=tmp_path)
+    again = spacy.load(tmp_path)
+    whole, new = (each.get_pipe("lrfr_relation").encoders[0]._saved for each in (nlp, again))
+    assert (len(new["graph"]) < len(whole["graph"])) == is_kept
+    assert len(new["weights"]) == len(whole["weights"])
+    assert found(again(TEXT)) == HOMES
+
+
+def test_pruning_keeps_the_units_that_matter():
+    torch.manual_seed(0)
+    up, down, inputs = torch.nn.Linear(4, 8), torch.nn.Linear(8, 4), torch.randn(500, 4)
+    down.weight.data[:, ::2] = 0
+    block = torch.nn.Sequential(up, torch.nn.GELU(), down)
+    expected, needed = block(inputs), up.bias[1::2].tolist()
+    shrinking._prune(up, down, *shrinking._moments(block, [down], [inputs]))
+    assert sorted(up.bias.tolist()) == sorted(needed)
+    assert (block(inputs) - expected).square().mean() < 0.01 * expected.var()
 
 
 def test_it_resumes_as_itself(saved):

@@ -18,7 +18,7 @@ from spacy.training.loop import (
     create_train_batches,
     train_while_improving,
 )
-from spacy.util import combine_score_weights, fix_random_seed, registry
+from spacy.util import combine_score_weights, fix_random_seed, minibatch, registry
 from thinc.api import Config
 
 from ..errors import LrfrError
@@ -37,8 +37,9 @@ from .options import Options
 
 Scores = dict[str, Any]
 
-_ROUNDING_LOSS = 0.005  # of the dev score, from which an encoder keeps its full precision
-_PARTS = 10
+# What an encoder's quicker forms may cost of the dev score, beyond chance.
+_SHRINKING_LOSS, _ROUNDING_LOSS = 0.01, 0.005
+_PARTS, _DOCS_AT_ONCE = 10, 256
 _LOOP_SETTINGS = (
     "dropout",
     "eval_frequency",
@@ -183,22 +184,33 @@ def _train_to_best(
 
 
 def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
-    """Settle a trained component's precision, and calibrate it. Returns its new dev scores."""
-    if not dataset.calibrates:
-        return {}
-    predicted = _calibrated(component, dataset)
-    rounded = [encoder for encoder in component.encoders if encoder.is_rounded]
-    if rounded:
-        checkpoint = component.to_bytes()
-        for encoder in rounded:
-            encoder.use_full_precision()
-        exact = _calibrated(component, dataset)
+    """Give a trained component the quickest form of its encoder that dev allows, and calibrate it.
+    Returns its new dev scores."""
+    encoder = next((encoder for encoder in component.encoders if encoder.is_rounded), None)
+    if encoder is None or not dataset.calibrates:
+        return calibrate(component, dataset)
+    trained = component.to_bytes()
+    encoder.use_full_precision()
+    exact = _calibrated(component, dataset)
+
+    def is_close(predicted: list[Example], form: str, allowed: float) -> bool:
         loss, error = _gain(component, exact, predicted)
-        if loss - error >= _ROUNDING_LOSS:
-            logger.info(f"8 bits cost {100 * loss:.1f} on dev, so the encoder keeps 32.")
-            return component.score(exact)
-        component.from_bytes(checkpoint)
-    return component.score(predicted)
+        if loss - error >= allowed:
+            logger.info(f"{form} cost {100 * loss:.1f} on dev, so it is not used.")
+        return loss - error < allowed
+
+    component.from_bytes(trained)
+    docs = minibatch((example.predicted for example in dataset.train), _DOCS_AT_ONCE)
+    if encoder.shrink(map(component.task_model.reader.read, docs)):
+        predicted = _calibrated(component, dataset)
+        if is_close(predicted, "A smaller encoder", _SHRINKING_LOSS):
+            return component.score(predicted)
+        component.from_bytes(trained)
+    predicted = _calibrated(component, dataset)
+    if is_close(predicted, "An encoder in 8 bits", _ROUNDING_LOSS):
+        return component.score(predicted)
+    encoder.use_full_precision()
+    return calibrate(component, dataset)
 
 
 def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tuple[float, float]:
