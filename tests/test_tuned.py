@@ -4,6 +4,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import onnx
 import pytest
 import spacy
 import srsly
@@ -112,20 +113,25 @@ def test_a_text_with_layout_is_encoded_once_though_rules_read_it_in_between(save
     assert len(read) == 1
 
 
-@pytest.mark.parametrize(("loss", "is_kept"), [(0.0, True), (0.02, False)])
+@pytest.mark.parametrize(
+    ("architecture", "loss", "layers"),
+    [("BertModel", 0.0, 1), ("DebertaV2Model", 0.0, 1), ("BertModel", 0.02, 2)],
+)
 def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
-    loss, is_kept, saved, nlp, tmp_path, monkeypatch
+    architecture, loss, layers, tmp_path, monkeypatch
 ):
     losses = iter([(loss, 0.0), (0.0, 0.0)])
     monkeypatch.setattr(run, "_gain", lambda *_: next(losses))
     monkeypatch.setattr(shrinking, "_FEWEST_BATCHES", 1)
-    monkeypatch.setattr(shrinking, "_FEWEST_STEPS", 60)
-    train(homes("PERSON", "GPE"), BRIEF, resume=saved, output=tmp_path)
-    again = spacy.load(tmp_path)
-    whole, new = (each.get_pipe("lrfr_relation").encoders[0]._saved for each in (nlp, again))
-    assert (len(new["graph"]) < len(whole["graph"])) == is_kept
-    assert len(new["weights"]) == len(whole["weights"])
-    assert found(again(TEXT)) == HOMES
+    monkeypatch.setattr(shrinking, "_FEWEST_STEPS", 5)
+    folder = save_encoder(tmp_path / "encoder", architecture=architecture, intermediate_size=48)
+    options = {"preset": "tuned", "encoder": folder, "output": tmp_path / "pipeline"}
+    train(homes()[::4], BRIEF, dev=homes()[1:4], **options)
+    (encoder,) = spacy.load(tmp_path / "pipeline").get_pipe("lrfr_relation").encoders
+    shapes = [tuple(w.dims) for w in onnx.load_from_string(encoder._graph()).graph.initializer]
+    assert shapes.count((16, 24 * layers)) == layers
+    assert len(encoder._module().transformer.encoder.layer) == 2
+    encoder.check()
 
 
 def test_pruning_keeps_the_units_that_matter():

@@ -27,11 +27,12 @@ SIZES = {
 }
 
 
-def save_encoder(folder, seed=0, architecture="BertModel"):
+def save_encoder(folder, seed=0, architecture="BertModel", **sizes):
     """Write a model of two layers and its tokenizer. Returns the folder as a string."""
     vocab = {piece: number for number, piece in enumerate(PIECES)}
     transformers.BertTokenizer(vocab=vocab).save_pretrained(folder)
     torch.manual_seed(seed)
     model = getattr(transformers, architecture)
-    model(model.config_class(vocab_size=len(PIECES), **SIZES[architecture])).save_pretrained(folder)
+    config = model.config_class(vocab_size=len(PIECES), **SIZES[architecture] | sizes)
+    model(config).save_pretrained(folder)
     return str(folder)
