@@ -364,8 +364,8 @@ def test_only_sentences_with_a_pair_of_supplied_mentions_are_encoded(flat, monke
     (encoder,), sizes = flat.get_pipe("lrfr_relation").encoders, []
     encode = encoder._encode
     monkeypatch.setattr(encoder, "_encode", lambda *args: sizes.extend(args[2]) or encode(*args))
-    doc = flat.make_doc("It rained all day. " * 50 + "Li Chen lives in Leeds.")
-    doc.spans["lrfr"] = [Span(doc, 250, 252, "Who"), Span(doc, 254, 255, "Where")]
+    doc = flat.make_doc("It rained all day. " * 2 + "Li Chen lives in Leeds.")
+    doc.spans["lrfr"] = [Span(doc, 10, 12, "Who"), Span(doc, 14, 15, "Where")]
     assert found(flat(doc)) == {("Li Chen", "home", "Leeds")}
     assert sizes == [6]
 

@@ -13,9 +13,8 @@ from .joining import GENDER, Group, Named, join_by_marks, join_names
 from .known_names import NameIndex
 from .names import clean_name, has_own_possessive, parse_name, plain
 from .passages import POSSESSIVE_ENDINGS, Passage
-from .people import is_said_of_people, mistyped_people
+from .people import is_surely_person, mistyped_people
 from .words import (
-    COURTESY_TITLES,
     GENERATIONS,
     KIND_OF_TYPE,
     ORGANISATION,
@@ -104,10 +103,10 @@ class EntityFinder:
         surnames = {words[-1] for words in people if len(words) > 1}
         marked = []
         for named in mentions:
-            is_person = _title_before(passage, named.start) in COURTESY_TITLES
-            if len(named.name.words) == 1 and named.name.words[0] in surnames:
-                following = passage.words[named.end : named.end + 2]
-                is_person |= named.kind == PERSON or is_said_of_people(following)
+            words, following = named.name.words, passage.words[named.end : named.end + 2]
+            title = _title_before(passage, named.start)
+            is_surname = len(words) == 1 and words[0] in surnames
+            is_person = is_surely_person(title, following, named.kind, is_surname=is_surname)
             known = self.known.find(named.text, named.kind, is_surely_person=is_person)
             if known is not None:
                 kind = self._kind_of(known.type) or named.kind

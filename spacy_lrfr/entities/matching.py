@@ -12,9 +12,8 @@ from spacy.util import filter_spans
 from ..features.sentences import BLANK_LINE
 from .known_names import KnownName, NameIndex, listed_key
 from .names import abbreviation_letters, parse_name, spelling_key, without_legal_form
-from .people import is_said_of_people
+from .people import is_surely_person
 from .words import (
-    COURTESY_TITLES,
     GIVEN_NAMES,
     INSTITUTIONS,
     ORGANISATION,
@@ -57,10 +56,10 @@ class NameMatcher:
             elif rival is None and (_is_plain_word(span) or _is_part_of_name(span)):
                 continue
             label = rival.label_ if rival is not None and len(rival) >= len(span) else ""
-            is_person = span.start > 0 and _word_before(span).lower_.rstrip(".") in COURTESY_TITLES
-            if spelling_key(span.text) in surnames:
-                following = [token.lower_ for token in doc[span.end : span.end + 2]]
-                is_person |= kind_of(label) == PERSON or is_said_of_people(following)
+            title = _word_before(span).lower_.rstrip(".") if span.start else ""
+            following = [token.lower_ for token in doc[span.end : span.end + 2]]
+            is_surname = spelling_key(span.text) in surnames
+            is_person = is_surely_person(title, following, kind_of(label), is_surname=is_surname)
             if known := self._index.find(span.text, kind_of(label), is_surely_person=is_person):
                 label = known.label_for(label) or self._guessed_type(known)
                 place = span.start, span.end

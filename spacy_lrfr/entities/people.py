@@ -11,6 +11,7 @@ from .words import (
     COMPANY_NOUNS,
     COMPANY_ONLY_VERBS,
     COMPANY_VERBS,
+    COURTESY_TITLES,
     HUMAN_NOUNS,
     HUMAN_PASSIVES,
     HUMAN_POSSESSIONS,
@@ -40,7 +41,17 @@ def mistyped_people(passage: Passage, mentions: Sequence[Named]) -> set[str]:
     return {text for text, spelling in suspects.items() if evidence.show_person(spelling)}
 
 
-def is_said_of_people(following: Sequence[str]) -> bool:
+def is_surely_person(title: str, following: Sequence[str], kind: str, *, is_surname: bool) -> bool:
+    """Whether a name is a person's, whatever else a list of names may call so.
+
+    title, following: the word before it and the two after it, in lower case.
+    is_surname: whether it is the last word of a person's name elsewhere in the text.
+    """
+    is_personal = kind == PERSON or _is_said_of_people(following)
+    return title in COURTESY_TITLES or is_surname and is_personal
+
+
+def _is_said_of_people(following: Sequence[str]) -> bool:
     """Whether the words after a name, such as "was born", fit only a person."""
     first, second, *_ = *following, "", ""
     return first in HUMAN_VERBS or first == "was" and second in HUMAN_PASSIVES
@@ -102,7 +113,7 @@ class _Evidence:
         if arc not in ("nsubj", "nsubjpass"):
             # Without a sound parse, only a name that opens its clause is taken for a subject.
             opens = words[passage.beside(named.start, -1)] in ("", ",")
-            return opens and is_said_of_people(words[named.end : named.end + 2])
+            return opens and _is_said_of_people(words[named.end : named.end + 2])
         return (
             words[head] in (HUMAN_VERBS if arc == "nsubj" else HUMAN_PASSIVES)
             or words[passage.child(head, "conj")] in HUMAN_VERBS

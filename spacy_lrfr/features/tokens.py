@@ -345,7 +345,7 @@ def shared_results(first: Doc, table: Array, doc_starts: Array) -> dict[Any, Any
     spaCy hands a batch to one component after another, so each thread keeps its last batch's
     results. They serve only Docs whose columns are equal, and go when the first Doc does.
     """
-    doc, readings = getattr(_last, "batch", (lambda: None, None))
+    doc, readings = getattr(_last, "batch", (lambda: None, deque[Any]()))
     if doc() is not first:
         readings = deque(maxlen=_READINGS)
         _last.batch = weakref.ref(first, lambda _: readings.clear()), readings

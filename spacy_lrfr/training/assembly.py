@@ -7,7 +7,6 @@ from spacy.language import Language
 from spacy.pipeline import EntityRuler, SpanRuler
 from spacy.training import Example
 
-from ..engine import blas
 from ..errors import LrfrError
 from ..pipeline.component import TensorPipe
 from ..pipeline.layout import HIDE, add_layout
@@ -82,8 +81,6 @@ def _describe(nlp: Language) -> dict[str, Any]:
     nlp.meta["description"] = f"spacy_lrfr components on {nlp.lang}_{record['base']['name']}"
     if any(map(is_tuned, nlp.config["components"].values())):  # for `spacy package`
         nlp.meta["requirements"] = sorted({*nlp.meta.get("requirements", ()), *_TUNED_NEEDS})
-    if not nlp.config["nlp"]["after_pipeline_creation"]:
-        nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": blas.CALLBACK}
     hide_paths(nlp.config)  # a base pipeline from `spacy train` names its own data
     return record
 

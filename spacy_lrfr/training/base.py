@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy.training.batchers import minibatch_by_words
 from spacy.util import is_package
 
+from ..engine import blas
 from ..errors import LrfrError
 from ..features.tokens import transformer_vectors
 from ..files.cache import cached, key_of
@@ -44,10 +45,12 @@ def best_installed() -> str:
 
 
 def load_base(pipeline: str | Path | Language) -> Language:
-    """Load a pipeline, or copy a loaded one, and see that it marks sentences."""
+    """Load a pipeline, or copy a loaded one, and see that it marks sentences and is quick."""
     nlp = copy.deepcopy(pipeline) if isinstance(pipeline, Language) else load_pipeline(pipeline)
     _add_sentencizer(nlp)
-    return nlp
+    if not nlp.config["nlp"]["after_pipeline_creation"]:
+        nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": blas.CALLBACK}
+    return blas.use_numpy_blas(nlp)
 
 
 def trim_base(nlp: Language, preset: str, task: TaskSpec) -> None:

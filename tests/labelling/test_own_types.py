@@ -4,10 +4,12 @@ import itertools
 import logging
 
 import pytest
+import spacy
 from homes import found, homes, record, train
 
 from spacy_lrfr import LrfrError, LrfrWarning, label
-from spacy_lrfr.labelling.schema import read_schema
+from spacy_lrfr.labelling.mentions import term_finder
+from spacy_lrfr.labelling.schema import MentionType, read_schema
 from spacy_lrfr.training.config import plan
 from spacy_lrfr.training.options import Options
 
@@ -34,6 +36,14 @@ def test_terms_come_from_a_file_beside_the_schema_and_capitals_must_match(tmp_pa
     (row,) = label(tmp_path / "schema.yml", texts, literal, pipeline="blank:en")
     assert named(row) == [("WAS", "GENE"), ("P53 Protein", "GENE")]
     assert [(r["head"], r["tail"]) for r in row["relations"]] == [(0, 1)]
+
+
+def test_terms_are_found_across_line_ends_and_typography():
+    nlp, terms = spacy.blank("en"), ("tension headache", "Crohn’s disease")
+    find = term_finder([MentionType("ILL", (), (), terms)], nlp)
+    doc = nlp("It eases a tension\nheadache, Crohn's disease and Crohn’s  disease.")
+    expected = ["tension\nheadache", "Crohn's disease", "Crohn’s  disease"]
+    assert [(span.text, span.label_) for span in find(doc)] == [(text, "ILL") for text in expected]
 
 
 def test_the_teacher_is_asked_once_about_each_likely_phrase(md):

@@ -97,8 +97,8 @@ class FrozenScorer:
         of_encoded = self.words.of_encoded
         if not len(of_encoded):
             encoder = None
-        # A frozen encoder is slow, and is asked only for the sentences that are needed.
-        if tokens.count <= FEW_TOKENS and (encoder is None or encoder.learnt_width):
+        # An encoder is slow, and is asked only for the sentences that are needed.
+        if tokens.count <= FEW_TOKENS and (encoder is None or tokens.sentence[-1] == 1):
             projected, _ = self.words(tokens, tokens.index[:-1])
             if encoder is not None:
                 encoded = encoder.encode(tokens, tokens.index[:-1])
