@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .pipeline.names import add_names
     from .records.docs import from_json, to_json
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Attachment",
     "Contribution",

@@ -331,6 +331,15 @@ def test_a_copied_ner_decodes_as_spacy_does(has_upper, md):
     assert biluo.can_decode(nlp.get_pipe("ner")) == has_upper and codes.any()
 
 
+def test_a_copied_ner_may_first_run_in_a_memory_zone():
+    copy, nlp = StockNer.copied_from(spacy.load("en_core_web_sm")), spacy.blank("en")
+    results = []
+    for _ in range(2):
+        with nlp.memory_zone():
+            results += copy._tag([TEXT.split()], nlp.vocab)
+    assert results[0] == results[1] and np.frombuffer(results[0], copy._row)["code"].any()
+
+
 def test_the_stock_ner_runs_only_for_docs_whose_mentions_it_helps_to_find(flat, monkeypatch):
     def supplied():
         doc = flat.make_doc("Li Chen lives in Leeds.")

@@ -18,6 +18,8 @@ from spacy.cli.train import train as spacy_train
 import spacy_lrfr
 from spacy_lrfr import LrfrError, LrfrWarning
 from spacy_lrfr.encoders import shrinking
+from spacy_lrfr.encoders.tuned import make_tuned_transformer
+from spacy_lrfr.features.tokens import Tokens
 from spacy_lrfr.training import run
 from spacy_lrfr.training.config import plan
 from spacy_lrfr.training.options import Options
@@ -122,7 +124,7 @@ def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
 ):
     losses = iter([(loss, 0.0), (0.0, 0.0)])
     monkeypatch.setattr(run, "_gain", lambda *_: next(losses))
-    monkeypatch.setattr(shrinking, "_FEWEST_BATCHES", 1)
+    monkeypatch.setattr(run, "_SHRINKING_WORDS", 1)
     monkeypatch.setattr(shrinking, "_FEWEST_STEPS", 5)
     folder = save_encoder(tmp_path / "encoder", architecture=architecture, intermediate_size=48)
     options = {"preset": "tuned", "encoder": folder, "output": tmp_path / "pipeline"}
@@ -132,6 +134,20 @@ def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
     assert shapes.count((16, 24 * layers)) == layers
     assert len(encoder._module().transformer.encoder.layer) == 2
     encoder.check()
+
+
+def test_an_encoder_that_counts_its_own_layers_is_not_shrunk(tmp_path):
+    encoder = make_tuned_transformer(save_encoder(tmp_path, architecture="XLMModel"))
+    encoder.build([], 1)
+    assert not encoder.shrink([Tokens([spacy.blank("en")(TEXT)])])
+
+
+def test_further_training_tries_8_bits_again(encoder):
+    tuned = make_tuned_transformer(encoder)
+    tuned.build([], 1)
+    tuned.use_full_precision()
+    tuned.begin_update(tuned.prepare(Tokens([spacy.blank("en")(TEXT)])))
+    assert tuned.is_rounded
 
 
 def test_pruning_keeps_the_units_that_matter():

@@ -16,19 +16,21 @@ from torch import Tensor, nn
 from ..progress import progress
 
 _LAYERS, _UNITS = 2 / 3, 1 / 2  # the shares kept, of the layers and of their feed-forward units
-_FEWEST_BATCHES, _MEASURED_BATCHES = 50, 60
+_MEASURED_BATCHES = 60
 _FEWEST_STEPS, _WARM_UP, _RATE = 400, 20, 6e-4
 _RIDGE = 0.01  # of a unit's mean square
 
 
 def shrunk(module: Any, batches: Sequence[Any]) -> Any:
-    """`module` is a `CasedTransformer`, and `batches` are its inputs, in a random order. None if
-    they are too few to learn from, or if its feed-forward layers are of another kind."""
-    if len(batches) < _FEWEST_BATCHES:
-        return None
+    """`module` is a `CasedTransformer`, and `batches` are its inputs, in a random order. None for
+    an architecture whose layers are of another kind."""
     student = copy.deepcopy(module.eval())
     _drop_last_layers(student.transformer)
-    if not (pairs := _feed_forward_layers(student)):
+    if not (batches and (pairs := _feed_forward_layers(student))):
+        return None
+    try:
+        student(batches[0])
+    except IndexError:  # XLM counts its layers itself
         return None
     moments = _moments(student, [down for _, down in pairs], batches[:_MEASURED_BATCHES])
     for (up, down), moment in zip(pairs, moments, strict=True):

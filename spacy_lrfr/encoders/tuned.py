@@ -186,6 +186,7 @@ class TunedTransformer(Encoder):
     def begin_update(self, prepared: Pieces) -> tuple[Tensor, Backprop]:
         self._module()
         self._saved.pop("weights", None)
+        self._saved["is_rounded"] = True  # until dev says otherwise of the new weights
         self._forget_graph()
         if self.shim.device.type == "cpu" and torch.cuda.is_available():
             self.shim.to_device("gpu", 0)
@@ -243,6 +244,7 @@ class TunedTransformer(Encoder):
         """Only the graph is smaller. Further training starts from the whole transformer."""
         if not self.shrinks:
             return False
+        self.end_training()  # which brings it back from any GPU
         read = (_sentences(tokens, np.arange(tokens.sentence[-1])) for tokens in corpus)
         sentences = sorted(dict.fromkeys(chain.from_iterable(read)), key=lambda s: len(s.words))
         batches = list(

@@ -107,6 +107,8 @@ class StockNer:
             if self._ner is None or self._ner.vocab is not vocab:
                 parts = srsly.msgpack_loads(self.data)
                 model = registry.resolve({"model": json.loads(parts["model"])})["model"]
+                for label in self.types:  # which must outlast any memory zone
+                    vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
                 ner = EntityRecognizer(vocab, model)
                 ner.from_bytes(parts["weights"], exclude=["vocab"])
                 multiply_with_numpy(model)

@@ -284,6 +284,12 @@ def note_words(doc: Doc, plain: PlainText | None) -> PlainWords | None:
     return words
 
 
+def plain_doc(doc: Doc) -> tuple[Doc, Sequence[int]]:
+    """A Doc of the plain words, which may be this one, and the place of each in this one."""
+    words = plain_words(doc)
+    return (doc, range(len(doc))) if words is None else (words.spelling, words.places.tolist())
+
+
 def plain_name(span: Span) -> str:
     """A span's text on one line, without marks, bullets or invisible characters."""
     if (words := plain_words(span.doc)) is None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from spacy.util import filter_spans
 from ..corpora.alignment import loose, occurrences
 from ..encoders.pretrained import import_extra
 from ..errors import LrfrError
+from ..features.layout import plain_doc
 from ..files.cache import cached, key_of
 from ..progress import logger, progress
 from .questions import clear_of, one_line, sentences_of
@@ -233,13 +235,10 @@ def _message(sentence: Span, spans: Sequence[Span], is_open: bool) -> str:
 
 def _places(name: str, sentence: Span) -> list[Span]:
     """Where whole tokens spell a name, in the plain words that the model was shown."""
-    text, firsts, ends = "", {}, {}
-    for number, token in enumerate(sentence):
-        if word := one_line(sentence[number : number + 1]):
-            firsts[len(text)], ends[len(text) + len(word)] = number, number + 1
-        text += word + token.whitespace_ if word else " "
-    found = occurrences(name, text)
-    return [sentence[firsts[a] : ends[b]] for a, b in found if a in firsts and b in ends]
+    words, places = plain_doc(sentence.doc)
+    shown = words[bisect_left(places, sentence.start) : bisect_left(places, sentence.end)]
+    found = filter(None, (shown.char_span(*extent) for extent in occurrences(name, shown.text)))
+    return [sentence.doc[places[span.start] : places[span.end - 1] + 1] for span in found]
 
 
 def _mentions(

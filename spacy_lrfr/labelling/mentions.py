@@ -20,7 +20,7 @@ from torch.nn.functional import cross_entropy
 from ..encoders.pretrained import load_pretrained
 from ..errors import LrfrError
 from ..features.arrays import Array
-from ..features.layout import plain_words
+from ..features.layout import plain_doc
 from ..progress import progress
 from ..training.presets import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from .questions import context_of, one_line, sentences_of
@@ -55,21 +55,20 @@ def term_finder(types: Sequence[MentionType], nlp: Language) -> Callable[[Doc], 
     exact, caseless = PhraseMatcher(nlp.vocab), PhraseMatcher(nlp.vocab, attr="LOWER")
     for kind in types:
         for term in map(nlp.tokenizer, kind.terms):
-            (exact if term.text.isupper() else caseless).add(kind.name, [_plain(term)[0]])
+            plain, _ = plain_doc(term)
+            spellings = [term, plain] if len(plain) == len(term) else [term]
+            (exact if term.text.isupper() else caseless).add(kind.name, spellings)
     matchers = [matcher for matcher in (exact, caseless) if len(matcher)]
 
     def find(doc: Doc) -> list[Span]:
-        words, places = _plain(doc)
-        found = (match for matcher in matchers for match in matcher(words))
-        return filter_spans([Span(doc, places[a], places[b - 1] + 1, kind) for kind, a, b in found])
+        return filter_spans(
+            Span(doc, places[start], places[end - 1] + 1, kind)
+            for words, places in ((doc, range(len(doc))), plain_doc(doc))
+            for matcher in matchers
+            for kind, start, end in matcher(words)
+        )
 
     return find
-
-
-def _plain(doc: Doc) -> tuple[Doc, Sequence[int]]:
-    """Its words without layout, and the place of each in the Doc."""
-    words = plain_words(doc)
-    return (doc, range(len(doc))) if words is None else (words.spelling, words.places.tolist())
 
 
 def taught_mentions(

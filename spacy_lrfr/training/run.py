@@ -39,6 +39,7 @@ Scores = dict[str, Any]
 
 # What an encoder's quicker forms may cost of the dev score, beyond chance.
 _SHRINKING_LOSS, _ROUNDING_LOSS = 0.01, 0.005
+_SHRINKING_WORDS = 10_000  # fewer are too few to distil from, or to check the result
 _PARTS, _DOCS_AT_ONCE = 10, 256
 _LOOP_SETTINGS = (
     "dropout",
@@ -195,13 +196,15 @@ def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
 
     def is_close(predicted: list[Example], form: str, allowed: float) -> bool:
         loss, error = _gain(component, exact, predicted)
-        if loss - error >= allowed:
-            logger.info(f"{form} cost {100 * loss:.1f} on dev, so it is not used.")
-        return loss - error < allowed
+        is_used = loss - error < allowed
+        verdict = "so it is used" if is_used else "which is too much"
+        logger.info(f"{form} moves the dev score by {-100 * loss:+.1f}, {verdict}.")
+        return is_used
 
     component.from_bytes(trained)
     docs = minibatch((example.predicted for example in dataset.train), _DOCS_AT_ONCE)
-    if encoder.shrink(map(component.task_model.reader.read, docs)):
+    has_enough = sum(map(len, dataset.split.train)) >= _SHRINKING_WORDS
+    if has_enough and encoder.shrink(map(component.task_model.reader.read, docs)):
         predicted = _calibrated(component, dataset)
         if is_close(predicted, "A smaller encoder", _SHRINKING_LOSS):
             return component.score(predicted)

@@ -13,8 +13,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import urlopen
 
 import pytest
+import spacy
 
 from spacy_lrfr import LrfrError, label
+from spacy_lrfr.labelling.language_model import _places
 
 pytest.importorskip("openai")
 
@@ -170,3 +172,11 @@ def test_a_real_server_answers_in_the_form_that_is_asked_for(schema, monkeypatch
             process.terminate()
     assert not any("lrfr_only_names" in row["meta"] for row in rows)  # each one was answered
     assert {mention["label"] for row in rows for mention in row["mentions"]} <= {"Who", "Where"}
+
+
+@pytest.mark.parametrize("typed", ["Ada Byron", "Ada\nByron", "Ada[1] Byron", "Ada™ Byron"])
+def test_a_name_is_found_in_the_words_that_the_model_was_shown(typed):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("lrfr_hide_layout")
+    sentence = nlp(f"It rained. Then {typed} left.")[3:]
+    assert [span.text for span in _places("Ada Byron", sentence)] == [typed]

@@ -46,6 +46,15 @@ def test_terms_are_found_across_line_ends_and_typography():
     assert [(span.text, span.label_) for span in find(doc)] == [(text, "ILL") for text in expected]
 
 
+@pytest.mark.parametrize(
+    ("term", "text"), [("KRAS", "It binds EGFR, NOT KRAS."), ("1. FC Köln", "He left 1. FC Köln.")]
+)
+def test_a_term_is_also_found_as_it_was_typed(term, text):
+    nlp = spacy.blank("en")
+    find = term_finder([MentionType("X", (), (), (term,))], nlp)
+    assert [span.text for span in find(nlp(text))] == [term]
+
+
 def test_the_teacher_is_asked_once_about_each_likely_phrase(md):
     asked = []
 
