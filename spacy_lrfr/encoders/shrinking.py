@@ -13,15 +13,28 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..features.arrays import Array
 from ..progress import progress
 
-_LAYERS, _UNITS = 2 / 3, 1 / 2  # the shares kept, of the layers and of their feed-forward units
+_LAYERS, _UNITS = 5 / 6, 1 / 4  # the shares kept, of the layers and of their feed-forward units
 _MEASURED_BATCHES = 60
 _FEWEST_STEPS, _WARM_UP, _RATE = 400, 20, 6e-4
+_MEMORY, _TINY = 0.99, 1e-12
+_UNREAD = 0.02  # the weight of a direction that the task does not read, where the mean is 1
 _RIDGE = 0.01  # of a unit's mean square
 
 
-def shrunk(module: Any, batches: Sequence[Any]) -> Any:
+def sensitivity(earlier: Array | None, gradient: Tensor) -> Array:
+    """(width, width): a running mean of GᵀG, for the loss's gradient G at the words' vectors. It
+    shows the few directions that the task reads."""
+    # Or a few hard words would decide it.
+    rows = gradient / gradient.norm(dim=1, keepdim=True).sqrt().clamp(min=_TINY)
+    moment = rows.T @ rows
+    latest = (moment / moment.trace().clamp(min=_TINY)).numpy()
+    return latest if earlier is None else _MEMORY * earlier + (1 - _MEMORY) * latest
+
+
+def shrunk(module: Any, batches: Sequence[Any], sensitivity: Array) -> Any:
     """`module` is a `CasedTransformer`, and `batches` are its inputs, in a random order. None for
     an architecture whose layers are of another kind."""
     student = copy.deepcopy(module.eval())
@@ -35,7 +48,8 @@ def shrunk(module: Any, batches: Sequence[Any]) -> Any:
     moments = _moments(student, [down for _, down in pairs], batches[:_MEASURED_BATCHES])
     for (up, down), moment in zip(pairs, moments, strict=True):
         _prune(up, down, moment)
-    _distil(module, student, batches)
+    weights = torch.tensor(sensitivity * len(sensitivity))
+    _distil(module, student, batches, weights + _UNREAD * torch.eye(len(weights)))
     return student
 
 
@@ -93,8 +107,9 @@ def _prune(up: nn.Linear, down: nn.Linear, moment: Tensor) -> None:
     down.weight, down.bias = nn.Parameter(weights[1:].T.contiguous()), nn.Parameter(weights[0])
 
 
-def _distil(teacher: nn.Module, student: nn.Module, batches: Sequence[Any]) -> None:
-    """The student learns to give each word the teacher's vector."""
+def _distil(teacher: nn.Module, student: nn.Module, batches: Sequence[Any], metric: Tensor) -> None:
+    """The student learns to give each word the teacher's vector, at a loss of dᵀ `metric` d for
+    a difference d."""
     learnt = [weights for weights in student.parameters() if weights.requires_grad]
     optimizer = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=0, fused=True)
     steps = max(len(batches), _FEWEST_STEPS)
@@ -102,6 +117,7 @@ def _distil(teacher: nn.Module, student: nn.Module, batches: Sequence[Any]) -> N
         with torch.no_grad():
             target = teacher(batch)
         optimizer.param_groups[0]["lr"] = _RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
-        (student(batch) - target).square().sum(1).mean().backward()
+        difference = student(batch) - target
+        (difference @ metric * difference).sum(1).mean().backward()
         optimizer.step()
         optimizer.zero_grad()

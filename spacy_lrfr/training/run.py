@@ -37,8 +37,7 @@ from .options import Options
 
 Scores = dict[str, Any]
 
-# What an encoder's quicker forms may cost of the dev score, beyond chance.
-_SHRINKING_LOSS, _ROUNDING_LOSS = 0.01, 0.005
+_MOST_LOSS = 0.005  # of the dev score, beyond chance, that an encoder's quicker form may cost
 _SHRINKING_WORDS = 10_000  # fewer are too few to distil from, or to check the result
 _PARTS, _DOCS_AT_ONCE = 10, 256
 _LOOP_SETTINGS = (
@@ -194,9 +193,9 @@ def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
     encoder.use_full_precision()
     exact = _calibrated(component, dataset)
 
-    def is_close(predicted: list[Example], form: str, allowed: float) -> bool:
+    def is_close(predicted: list[Example], form: str) -> bool:
         loss, error = _gain(component, exact, predicted)
-        is_used = loss - error < allowed
+        is_used = loss - error < _MOST_LOSS
         verdict = "so it is used" if is_used else "which is too much"
         logger.info(f"{form} moves the dev score by {-100 * loss:+.1f}, {verdict}.")
         return is_used
@@ -206,11 +205,11 @@ def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
     has_enough = sum(map(len, dataset.split.train)) >= _SHRINKING_WORDS
     if has_enough and encoder.shrink(map(component.task_model.reader.read, docs)):
         predicted = _calibrated(component, dataset)
-        if is_close(predicted, "A smaller encoder", _SHRINKING_LOSS):
+        if is_close(predicted, "A smaller encoder"):
             return component.score(predicted)
         component.from_bytes(trained)
     predicted = _calibrated(component, dataset)
-    if is_close(predicted, "An encoder in 8 bits", _ROUNDING_LOSS):
+    if is_close(predicted, "An encoder in 8 bits"):
         return component.score(predicted)
     encoder.use_full_precision()
     return calibrate(component, dataset)
