@@ -116,34 +116,24 @@ def test_a_text_with_layout_is_encoded_once_though_rules_read_it_in_between(save
 
 
 @pytest.mark.parametrize(
-    ("architecture", "loss", "layers", "units"),
-    [("BertModel", 0.0, 3, 12), ("DebertaV2Model", 0.0, 3, 12), ("BertModel", 0.02, 4, 48)],
+    ("architecture", "loss", "units"),
+    [("BertModel", 0.0, 12), ("DebertaV2Model", 0.0, 12), ("BertModel", 0.02, 48)],
 )
 def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
-    architecture, loss, layers, units, tmp_path, monkeypatch
+    architecture, loss, units, tmp_path, monkeypatch
 ):
     losses = iter([(loss, 0.0), (0.0, 0.0)])
     monkeypatch.setattr(run, "_gain", lambda *_: next(losses))
     monkeypatch.setattr(run, "_SHRINKING_WORDS", 1)
     monkeypatch.setattr(shrinking, "_FEWEST_STEPS", 5)
-    sizes = {"intermediate_size": 48, "num_hidden_layers": 4}
-    folder = save_encoder(tmp_path / "encoder", architecture=architecture, **sizes)
+    folder = save_encoder(tmp_path / "encoder", architecture=architecture, intermediate_size=48)
     options = {"preset": "tuned", "encoder": folder, "output": tmp_path / "pipeline"}
     train(homes()[::4], BRIEF, dev=homes()[1:4], **options)
     (encoder,) = spacy.load(tmp_path / "pipeline").get_pipe("lrfr_relation").encoders
     shapes = [tuple(w.dims) for w in onnx.load_from_string(encoder._graph()).graph.initializer]
-    assert shapes.count((16, units)) == layers
-    assert len(encoder._module().transformer.encoder.layer) == 4
+    assert shapes.count((16, units)) == 2
+    assert encoder._module().transformer.encoder.layer[0].output.dense.weight.shape == (16, 48)
     encoder.check()
-
-
-def test_an_encoder_that_counts_its_own_layers_is_not_shrunk(tmp_path):
-    encoder = make_tuned_transformer(save_encoder(tmp_path, architecture="XLMModel", n_layers=4))
-    encoder.build([], 1)
-    tokens = Tokens([spacy.blank("en")(TEXT)])
-    vectors, backprop = encoder.begin_update(encoder.prepare(tokens))
-    backprop(vectors)
-    assert not encoder.shrink([tokens])
 
 
 def test_further_training_tries_8_bits_again(encoder):

@@ -1,7 +1,7 @@
 """Makes a smaller copy of a tuned transformer, and distils the whole one into it.
 
-One task needs neither all the layers nor all the units of their feed-forward parts, which do two
-thirds of the arithmetic.
+The feed-forward layers do two thirds of the arithmetic, and one task needs few of their units. It
+does need the depth: with fewer layers, a small corpus loses a point or two.
 """
 
 import copy
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ..features.arrays import Array
 from ..progress import progress
 
-_LAYERS, _UNITS = 5 / 6, 1 / 4  # the shares kept, of the layers and of their feed-forward units
+_UNITS = 0.25  # the share that each feed-forward layer keeps
 _MEASURED_BATCHES = 60
 _FEWEST_STEPS, _WARM_UP, _RATE = 400, 20, 6e-4
 _MEMORY, _TINY = 0.99, 1e-12
@@ -36,14 +36,9 @@ def sensitivity(earlier: Array | None, gradient: Tensor) -> Array:
 
 def shrunk(module: Any, batches: Sequence[Any], sensitivity: Array) -> Any:
     """`module` is a `CasedTransformer`, and `batches` are its inputs, in a random order. None for
-    an architecture whose layers are of another kind."""
+    an architecture whose feed-forward layers are of another kind."""
     student = copy.deepcopy(module.eval())
-    _drop_last_layers(student.transformer)
     if not (batches and (pairs := _feed_forward_layers(student))):
-        return None
-    try:
-        student(batches[0])
-    except IndexError:  # XLM counts its layers itself
         return None
     moments = _moments(student, [down for _, down in pairs], batches[:_MEASURED_BATCHES])
     for (up, down), moment in zip(pairs, moments, strict=True):
@@ -51,13 +46,6 @@ def shrunk(module: Any, batches: Sequence[Any], sensitivity: Array) -> Any:
     weights = torch.tensor(sensitivity * len(sensitivity))
     _distil(module, student, batches, weights + _UNREAD * torch.eye(len(weights)))
     return student
-
-
-def _drop_last_layers(transformer: Any) -> None:
-    depth = transformer.config.num_hidden_layers
-    for layers in list(transformer.modules()):
-        if isinstance(layers, nn.ModuleList) and len(layers) == depth:
-            del layers[round(depth * _LAYERS) :]
 
 
 def _feed_forward_layers(module: nn.Module) -> list[tuple[nn.Linear, nn.Linear]]:
