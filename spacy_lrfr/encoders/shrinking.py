@@ -1,51 +1,48 @@
 """Makes a smaller copy of a tuned transformer, and distils the whole one into it.
 
-The feed-forward layers do two thirds of the arithmetic, and one task needs few of their units. It
-does need the depth: with fewer layers, a small corpus loses a point or two.
+One task needs neither all the layers nor all the units of their feed-forward parts, which do two
+thirds of the arithmetic.
 """
 
 import copy
 from collections.abc import Sequence
 from functools import partial
-from itertools import cycle
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ..features.arrays import Array
 from ..progress import progress
 
-_UNITS = 0.25  # the share that each feed-forward layer keeps
+_LAYERS, _UNITS = 2 / 3, 1 / 2  # the shares kept, of the layers and of their feed-forward units
 _MEASURED_BATCHES = 60
-_FEWEST_STEPS, _WARM_UP, _RATE = 400, 20, 6e-4
-_MEMORY, _TINY = 0.99, 1e-12
-_UNREAD = 0.02  # the weight of a direction that the task does not read, where the mean is 1
+_WARM_UP, _RATE = 20, 6e-4
 _RIDGE = 0.01  # of a unit's mean square
 
 
-def sensitivity(earlier: Array | None, gradient: Tensor) -> Array:
-    """(width, width): a running mean of GᵀG, for the loss's gradient G at the words' vectors. It
-    shows the few directions that the task reads."""
-    # Or a few hard words would decide it.
-    rows = gradient / gradient.norm(dim=1, keepdim=True).sqrt().clamp(min=_TINY)
-    moment = rows.T @ rows
-    latest = (moment / moment.trace().clamp(min=_TINY)).numpy()
-    return latest if earlier is None else _MEMORY * earlier + (1 - _MEMORY) * latest
-
-
-def shrunk(module: Any, batches: Sequence[Any], sensitivity: Array) -> Any:
+def shrunk(module: Any, batches: Sequence[Any]) -> Any:
     """`module` is a `CasedTransformer`, and `batches` are its inputs, in a random order. None for
-    an architecture whose feed-forward layers are of another kind."""
+    an architecture whose layers are of another kind."""
     student = copy.deepcopy(module.eval())
+    _drop_last_layers(student.transformer)
     if not (batches and (pairs := _feed_forward_layers(student))):
+        return None
+    try:
+        student(batches[0])
+    except IndexError:  # XLM counts its layers itself
         return None
     moments = _moments(student, [down for _, down in pairs], batches[:_MEASURED_BATCHES])
     for (up, down), moment in zip(pairs, moments, strict=True):
         _prune(up, down, moment)
-    weights = torch.tensor(sensitivity * len(sensitivity))
-    _distil(module, student, batches, weights + _UNREAD * torch.eye(len(weights)))
+    _distil(module, student, batches)
     return student
+
+
+def _drop_last_layers(transformer: Any) -> None:
+    depth = transformer.config.num_hidden_layers
+    for layers in list(transformer.modules()):
+        if isinstance(layers, nn.ModuleList) and len(layers) == depth:
+            del layers[round(depth * _LAYERS) :]
 
 
 def _feed_forward_layers(module: nn.Module) -> list[tuple[nn.Linear, nn.Linear]]:
@@ -95,17 +92,15 @@ def _prune(up: nn.Linear, down: nn.Linear, moment: Tensor) -> None:
     down.weight, down.bias = nn.Parameter(weights[1:].T.contiguous()), nn.Parameter(weights[0])
 
 
-def _distil(teacher: nn.Module, student: nn.Module, batches: Sequence[Any], metric: Tensor) -> None:
-    """The student learns to give each word the teacher's vector, at a loss of dᵀ `metric` d for
-    a difference d."""
+def _distil(teacher: nn.Module, student: nn.Module, batches: Sequence[Any]) -> None:
+    """The student learns to give each word the teacher's vector."""
     learnt = [weights for weights in student.parameters() if weights.requires_grad]
     optimizer = torch.optim.AdamW(learnt, betas=(0.9, 0.98), weight_decay=0, fused=True)
-    steps = max(len(batches), _FEWEST_STEPS)
-    for step, batch in zip(progress(range(steps), "Distilling", unit=" steps"), cycle(batches)):
+    steps = len(batches)
+    for step, batch in enumerate(progress(batches, "Distilling", unit=" steps")):
         with torch.no_grad():
             target = teacher(batch)
         optimizer.param_groups[0]["lr"] = _RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
-        difference = student(batch) - target
-        (difference @ metric * difference).sum(1).mean().backward()
+        (student(batch) - target).square().sum(1).mean().backward()
         optimizer.step()
         optimizer.zero_grad()

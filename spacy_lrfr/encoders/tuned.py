@@ -191,14 +191,7 @@ class TunedTransformer(Encoder):
         if self.shim.device.type == "cpu" and torch.cuda.is_available():
             self.shim.to_device("gpu", 0)
         self._is_learning = True
-        vectors, backprop = self.shim(prepared, is_train=True)
-
-        def noting(gradient: Tensor) -> None:
-            earlier = self._saved.get("sensitivity")
-            self._saved["sensitivity"] = shrinking.sensitivity(earlier, gradient)
-            backprop(gradient)
-
-        return vectors, noting
+        return self.shim(prepared, is_train=True)
 
     def finish_update(self, optimizer: Optimizer) -> None:
         self.shim.finish_update(optimizer)
@@ -249,7 +242,7 @@ class TunedTransformer(Encoder):
 
     def shrink(self, corpus: Iterable[Tokens]) -> bool:
         """Only the graph is smaller. Further training starts from the whole transformer."""
-        if not self.shrinks or "sensitivity" not in self._saved:
+        if not self.shrinks:
             return False
         self.end_training()  # which brings it back from any GPU
         read = (_sentences(tokens, np.arange(tokens.sentence[-1])) for tokens in corpus)
@@ -259,8 +252,7 @@ class TunedTransformer(Encoder):
         )
         batches = random.Random(0).sample(batches, min(len(batches), _MOST_BATCHES))
         pieces = [each for each in map(self._pieces, batches) if each.groups]
-        student = shrinking.shrunk(self._module(), pieces, self._saved["sensitivity"])
-        if student is None:
+        if (student := shrinking.shrunk(self._module(), pieces)) is None:
             return False
         self._forget_graph()
         self._saved["graph"] = graphs.export(student, in_8_bits=self.is_rounded)

@@ -38,7 +38,8 @@ from .options import Options
 Scores = dict[str, Any]
 
 _MOST_LOSS = 0.005  # of the dev score, beyond chance, that an encoder's quicker form may cost
-_SHRINKING_WORDS = 10_000  # fewer are too few to distil from, or to check the result
+# Distilled on a tenth of this, an encoder lost over two points, which dev did not reliably show.
+_SHRINKING_WORDS = 250_000
 _PARTS, _DOCS_AT_ONCE = 10, 256
 _LOOP_SETTINGS = (
     "dropout",

@@ -19,6 +19,7 @@ SIZES = {
     | {"max_position_embeddings": 512, "relative_attention": True, "position_buckets": 256}
     | {"pos_att_type": ["p2c", "c2p"], "share_att_key": True, "initializer_range": 0.5},
     "XLNetModel": {"d_model": WIDTH, "d_inner": 16, "n_layer": 2, "n_head": 2, "d_head": 8},
+    "XLMModel": {"emb_dim": WIDTH, "n_layers": 2, "n_heads": 2, "pad_index": 0},
     "T5Model": _T5,
     "T5EncoderModel": _T5,
     "BartModel": _BART | {"encoder_ffn_dim": 16, "decoder_ffn_dim": 16},
