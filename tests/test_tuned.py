@@ -4,7 +4,6 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import onnx
 import pytest
 import spacy
 import srsly
@@ -17,7 +16,6 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_lrfr
 from spacy_lrfr import LrfrError, LrfrWarning
-from spacy_lrfr.encoders import shrinking
 from spacy_lrfr.encoders.tuned import make_tuned_transformer
 from spacy_lrfr.features.tokens import Tokens
 from spacy_lrfr.training import run
@@ -115,30 +113,11 @@ def test_a_text_with_layout_is_encoded_once_though_rules_read_it_in_between(save
     assert len(read) == 1
 
 
-@pytest.mark.parametrize(
-    ("architecture", "loss", "layers"),
-    [("BertModel", 0.0, 1), ("DebertaV2Model", 0.0, 1), ("BertModel", 0.02, 2)],
-)
-def test_a_smaller_copy_predicts_unless_it_loses_on_dev(
-    architecture, loss, layers, tmp_path, monkeypatch
-):
-    losses = iter([(loss, 0.0), (0.0, 0.0)])
-    monkeypatch.setattr(run, "_gain", lambda *_: next(losses))
-    monkeypatch.setattr(run, "_SHRINKING_WORDS", 1)
-    folder = save_encoder(tmp_path / "encoder", architecture=architecture, intermediate_size=48)
-    options = {"preset": "tuned", "encoder": folder, "output": tmp_path / "pipeline"}
-    train(homes()[::4], BRIEF, dev=homes()[1:4], **options)
-    (encoder,) = spacy.load(tmp_path / "pipeline").get_pipe("lrfr_relation").encoders
-    shapes = [tuple(w.dims) for w in onnx.load_from_string(encoder._graph()).graph.initializer]
-    assert shapes.count((16, 24 * layers)) == layers
-    assert len(encoder._module().transformer.encoder.layer) == 2
-    encoder.check()
-
-
-def test_an_encoder_that_counts_its_own_layers_is_not_shrunk(tmp_path):
-    encoder = make_tuned_transformer(save_encoder(tmp_path, architecture="XLMModel"))
-    encoder.build([], 1)
-    assert not encoder.shrink([Tokens([spacy.blank("en")(TEXT)])])
+@pytest.mark.parametrize(("loss", "is_rounded"), [(0.0, True), (0.02, False)])
+def test_it_predicts_in_8_bits_unless_that_loses_on_dev(loss, is_rounded, encoder, monkeypatch):
+    monkeypatch.setattr(run, "_gain", lambda *_: (loss, 0.0))
+    nlp = train(homes()[::4], BRIEF, dev=homes()[1:4], preset="tuned", encoder=encoder)
+    assert nlp.get_pipe("lrfr_relation").encoders[0].is_rounded == is_rounded
 
 
 def test_further_training_tries_8_bits_again(encoder):
@@ -147,17 +126,6 @@ def test_further_training_tries_8_bits_again(encoder):
     tuned.use_full_precision()
     tuned.begin_update(tuned.prepare(Tokens([spacy.blank("en")(TEXT)])))
     assert tuned.is_rounded
-
-
-def test_pruning_keeps_the_units_that_matter():
-    torch.manual_seed(0)
-    up, down, inputs = torch.nn.Linear(4, 8), torch.nn.Linear(8, 4), torch.randn(500, 4)
-    down.weight.data[:, ::2] = 0
-    block = torch.nn.Sequential(up, torch.nn.GELU(), down)
-    expected, needed = block(inputs), up.bias[1::2].tolist()
-    shrinking._prune(up, down, *shrinking._moments(block, [down], [inputs]))
-    assert sorted(up.bias.tolist()) == sorted(needed)
-    assert (block(inputs) - expected).square().mean() < 0.01 * expected.var()
 
 
 def test_it_resumes_as_itself(saved):

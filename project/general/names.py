@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from scripts import corpora
 from spacy_lrfr.records.documents import Document
 from spacy_lrfr.training.renaming import renamed
 
@@ -25,14 +26,10 @@ _FIELDS = """Grain Dairy Mining Health Water Energy Research Transport Steel Tel
     Science Marine Cattle Insurance Electric Chemical Savings Paper Space Trade""".split()  # noqa: SIM905
 _SCOPES = """National American Australian Royal Southern Western Pacific United General Federal
     International Continental""".split()  # noqa: SIM905
-_CITIES = """Lagos Nairobi Dakar Durban Cairo Tunis Kampala Lusaka Harare Abuja Lima Quito Bogota
-    Recife Rosario Havana Puebla Omaha Tulsa Fresno Halifax Winnipeg Leeds Cork Ghent Lyon Porto
-    Turin Graz Brno Gdansk Riga Malmo Bergen Tampere Odesa Ankara Amman Shiraz Lahore Jaipur Kochi
-    Dhaka Hanoi Penang Davao Busan Sapporo Chengdu Hobart Geelong Dunedin Suva Tbilisi""".split()  # noqa: SIM905
-_FIRMS = """Siemens Nestle Toyota Samsung Pfizer Oracle Intel Boeing Airbus Shell Chevron Cargill
-    KPMG McKinsey Citigroup HSBC Allianz Santander Vodafone Telstra Philips Volvo Renault Honda Sony
-    Fujitsu Huawei Tata Wipro Roche Bayer Sanofi Merck Tesco Walmart Ikea Lego Heineken Spotify
-    Netflix Cisco Nvidia Greenpeace Unicef Bloomberg Lufthansa Maersk Syngenta Fonterra""".split()  # noqa: SIM905
+_CITIES, _FIRMS = (
+    (corpora.ASSETS / "general" / f"{kind}.txt").read_text("utf-8").split()
+    for kind in ("cities", "firms")
+)
 _WARES = ("Farms", "Growers", "Orchards", "Wines", "Meats", "Services", "Exports", "Fisheries")
 _BODIES = ("Association", "Council", "Federation", "Institute", "Centre", "Foundation", "Authority")
 _SCHOOL = re.compile(r"University|College|School|Academy")
@@ -43,7 +40,7 @@ _PUBLIC_BODY = re.compile(
 )
 _PLAIN_NAME = re.compile(r"[A-Z][a-z]+(?: (?:of |& )?[A-Z][a-z]+){0,3}")
 _OBJECT_HER = re.compile(r"\W*$|[,.;)]| (?:to|in|on|at|as|a|an|the|for|with|from|and|that)\b")
-_CAPITALS, _NEW_FIRM, _NEW_PERSON = 0.03, 0.5, 0.3  # shares
+_CAPITALS, _NEW_FIRM, _NEW_PERSON, _NEW_CITY = 0.03, 0.5, 0.3, 0.3  # shares
 
 
 class Names:
@@ -116,11 +113,13 @@ class Names:
         """A copy with other names. An opening pronoun becomes a name, as it does once resolved."""
         new: dict[str, str] = {}
         changes, suffixes, named = {}, {}, set()
+        nations = {link.tail for link in document.relations if link.label == "nationality"}
         for mention in sorted(document.mentions or ()):
             old = document.text[mention.start : mention.end]
             if not mention.anaphor:
                 named.add(mention.label)
-                changes[mention] = self._other(old, mention.label, new)
+                if mention not in nations:
+                    changes[mention] = self._other(old, mention.label, new)
             elif mention.label not in named:
                 draw = self.person if mention.label == "PERSON" else self.firm
                 is_possessive = old.lower() in ("his", "her", "its")
@@ -135,6 +134,8 @@ class Names:
         """`new` keeps the names of one sentence, so that a name which comes again is the same."""
         if _kind(name, kind) == "ORG":
             return new.setdefault(name, self.firm() if self.chance.random() < _NEW_FIRM else name)
+        if kind == "GPE" and name.istitle() and name.isalpha():  # or every rare name is a firm's
+            return new.setdefault(name, self.city() if self.chance.random() < _NEW_CITY else name)
         if kind != "PERSON":
             return name
         *given, last = name.split(" ")

@@ -4,18 +4,15 @@ transformers and torch train it. Prediction needs only its exported graph and it
 """
 
 import json
-import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
 import torch
-from spacy.training.batchers import minibatch_by_words
 from spacy.util import registry
 from thinc.api import Optimizer
 from torch import Tensor, nn
@@ -25,7 +22,7 @@ from ..engine.shim import TorchShim
 from ..errors import LrfrError
 from ..features.arrays import Array, offsets_of
 from ..features.tokens import Tokens
-from . import graphs, shrinking
+from . import graphs
 from .frozen import sentences_around
 from .pretrained import LOCK, Splitter, Window, import_extra, load_pretrained, word_means
 
@@ -33,7 +30,6 @@ _CASES = 5  # those of `_case_of`, and the last for a mark that touches a word, 
 _CASE_RATE = 8.0  # they start from nothing, so they must learn faster than the rest
 _LEAST_FILL = 0.75  # of the longest window's length, for those that are padded to it
 _PIECES_AT_ONCE = 4096
-_BATCH_WORDS, _MOST_BATCHES = 200, 2000  # in distilling
 _BUCKETS = 64  # of DeBERTa's distances each way, of which half are exact
 _ATTENTION_DROPOUT = {"attention_probs_dropout_prob", "attention_dropout"}
 
@@ -101,7 +97,6 @@ class TunedTransformer(Encoder):
         name: Where training starts: a model's name on the Hugging Face hub or its folder, or the
             folder of a pipeline that holds a tuned encoder.
         shim: Holds the module while it learns.
-        shrinks: Whether `shrink` may give it a smaller copy to predict with.
     """
 
     signature = "tuned"
@@ -111,9 +106,8 @@ class TunedTransformer(Encoder):
     _split: Splitter | None
     _session: Any
 
-    def __init__(self, name: str, shim: TorchShim, shrinks: bool) -> None:
+    def __init__(self, name: str, shim: TorchShim) -> None:
         self.name = name
-        self.shrinks = shrinks
         self.shim = shim
         self.reset()
 
@@ -240,24 +234,6 @@ class TunedTransformer(Encoder):
     def is_rounded(self) -> bool:
         return self._saved.get("is_rounded", False)
 
-    def shrink(self, corpus: Iterable[Tokens]) -> bool:
-        """Only the graph is smaller. Further training starts from the whole transformer."""
-        if not self.shrinks:
-            return False
-        self.end_training()  # which brings it back from any GPU
-        read = (_sentences(tokens, np.arange(tokens.sentence[-1])) for tokens in corpus)
-        sentences = sorted(dict.fromkeys(chain.from_iterable(read)), key=lambda s: len(s.words))
-        batches = list(
-            minibatch_by_words(sentences, _BATCH_WORDS, get_length=lambda s: len(s.words))
-        )
-        batches = random.Random(0).sample(batches, min(len(batches), _MOST_BATCHES))
-        pieces = [each for each in map(self._pieces, batches) if each.groups]
-        if (student := shrinking.shrunk(self._module(), pieces)) is None:
-            return False
-        self._forget_graph()
-        self._saved["graph"] = graphs.export(student, in_8_bits=self.is_rounded)
-        return True
-
     def use_full_precision(self) -> None:
         self._saved["is_rounded"] = False
         self._forget_graph()
@@ -337,9 +313,7 @@ def _encoder_of_pipeline(folder: Path) -> bytes:
 
 
 @registry.architectures("spacy_lrfr.TunedTransformer.v1")
-def make_tuned_transformer(
-    name: str, rate: float = 0.1, length: float = 4.0, shrinks: bool = True
-) -> Encoder:
+def make_tuned_transformer(name: str, rate: float = 0.1, length: float = 4.0) -> Encoder:
     """A fine-tuned transformer. docs/model.md explains the arguments."""
     module = partial(CasedTransformer, length=length)
-    return TunedTransformer(name, TorchShim(module, TransformerShape, 0.0, rate), shrinks)
+    return TunedTransformer(name, TorchShim(module, TransformerShape, 0.0, rate))

@@ -88,10 +88,6 @@ class Encoder(ABC):
         """Whether it predicts in fewer bits than it learns in, until `use_full_precision`."""
         return False
 
-    def shrink(self, corpus: Iterable[Tokens]) -> bool:
-        """Learn from this text to predict nearly the same with less work. False if it cannot."""
-        return False
-
     def use_full_precision(self) -> None:  # noqa: B027
         """Predict as exactly as it learns."""
 

@@ -18,7 +18,7 @@ from spacy.training.loop import (
     create_train_batches,
     train_while_improving,
 )
-from spacy.util import combine_score_weights, fix_random_seed, minibatch, registry
+from spacy.util import combine_score_weights, fix_random_seed, registry
 from thinc.api import Config
 
 from ..errors import LrfrError
@@ -37,10 +37,8 @@ from .options import Options
 
 Scores = dict[str, Any]
 
-_MOST_LOSS = 0.005  # of the dev score, beyond chance, that an encoder's quicker form may cost
-# Distilled on a tenth of this, an encoder lost over two points, which dev did not reliably show.
-_SHRINKING_WORDS = 250_000
-_PARTS, _DOCS_AT_ONCE = 10, 256
+_ROUNDING_LOSS = 0.005  # of the dev score, from which an encoder keeps its full precision
+_PARTS = 10
 _LOOP_SETTINGS = (
     "dropout",
     "eval_frequency",
@@ -185,35 +183,19 @@ def _train_to_best(
 
 
 def conclude(component: TensorPipe, dataset: Dataset) -> Scores:
-    """Give a trained component the quickest form of its encoder that dev allows, and calibrate it.
-    Returns its new dev scores."""
+    """Settle a trained component's precision, and calibrate it. Returns its new dev scores."""
     encoder = next((encoder for encoder in component.encoders if encoder.is_rounded), None)
     if encoder is None or not dataset.calibrates:
         return calibrate(component, dataset)
-    trained = component.to_bytes()
+    rounded, checkpoint = _calibrated(component, dataset), component.to_bytes()
     encoder.use_full_precision()
     exact = _calibrated(component, dataset)
-
-    def is_close(predicted: list[Example], form: str) -> bool:
-        loss, error = _gain(component, exact, predicted)
-        is_used = loss - error < _MOST_LOSS
-        verdict = "so it is used" if is_used else "which is too much"
-        logger.info(f"{form} moves the dev score by {-100 * loss:+.1f}, {verdict}.")
-        return is_used
-
-    component.from_bytes(trained)
-    docs = minibatch((example.predicted for example in dataset.train), _DOCS_AT_ONCE)
-    has_enough = sum(map(len, dataset.split.train)) >= _SHRINKING_WORDS
-    if has_enough and encoder.shrink(map(component.task_model.reader.read, docs)):
-        predicted = _calibrated(component, dataset)
-        if is_close(predicted, "A smaller encoder"):
-            return component.score(predicted)
-        component.from_bytes(trained)
-    predicted = _calibrated(component, dataset)
-    if is_close(predicted, "An encoder in 8 bits"):
-        return component.score(predicted)
-    encoder.use_full_precision()
-    return calibrate(component, dataset)
+    loss, error = _gain(component, exact, rounded)
+    if loss - error >= _ROUNDING_LOSS:
+        logger.info(f"8 bits cost {100 * loss:.1f} on dev, so the encoder keeps 32.")
+        return component.score(exact)
+    component.from_bytes(checkpoint)
+    return component.score(rounded)
 
 
 def _gain(component: TensorPipe, one: list[Example], other: list[Example]) -> tuple[float, float]:

@@ -19,7 +19,6 @@ SIZES = {
     | {"max_position_embeddings": 512, "relative_attention": True, "position_buckets": 256}
     | {"pos_att_type": ["p2c", "c2p"], "share_att_key": True, "initializer_range": 0.5},
     "XLNetModel": {"d_model": WIDTH, "d_inner": 16, "n_layer": 2, "n_head": 2, "d_head": 8},
-    "XLMModel": {"emb_dim": WIDTH, "n_layers": 2, "n_heads": 2, "pad_index": 0},
     "T5Model": _T5,
     "T5EncoderModel": _T5,
     "BartModel": _BART | {"encoder_ffn_dim": 16, "decoder_ffn_dim": 16},
@@ -28,12 +27,11 @@ SIZES = {
 }
 
 
-def save_encoder(folder, seed=0, architecture="BertModel", **sizes):
+def save_encoder(folder, seed=0, architecture="BertModel"):
     """Write a model of two layers and its tokenizer. Returns the folder as a string."""
     vocab = {piece: number for number, piece in enumerate(PIECES)}
     transformers.BertTokenizer(vocab=vocab).save_pretrained(folder)
     torch.manual_seed(seed)
     model = getattr(transformers, architecture)
-    config = model.config_class(vocab_size=len(PIECES), **SIZES[architecture] | sizes)
-    model(config).save_pretrained(folder)
+    model(model.config_class(vocab_size=len(PIECES), **SIZES[architecture])).save_pretrained(folder)
     return str(folder)
