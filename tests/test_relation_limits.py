@@ -52,6 +52,12 @@ def test_learnt_types_block_a_relation_and_explain_says_so(nlp):
     assert labels(nlp, "married", "O", "O") == ["spouse"]
 
 
+def test_a_pair_that_no_label_takes_is_not_scored(nlp):
+    docs = [clause(nlp.vocab, "married", types=types) for types in ("OO", "PP", "OP")]
+    pairs = nlp.get_pipe("lrfr_relation").predict(docs).own.candidates
+    assert pairs.tokens.doc[pairs.starts[0]].tolist() == [1, 2]
+
+
 def test_untyped_unknown_and_mapped_mentions(nlp):
     assert labels(nlp, "married", "", "") == labels(nlp, "married", "NEW", "P") == ["spouse"]
     component = nlp.get_pipe("lrfr_relation")

@@ -139,7 +139,7 @@ def _crowded(size: int) -> Row:
     before = resident_mb()
     times = {c.name: seconds(partial(c, doc)) for c in components_of(nlp)}
     extra = round(peak_mb() - before, 1)
-    pairs = len(nlp.get_pipe("lrfr_relation").predict([doc]).candidates)
+    pairs = len(nlp.get_pipe("lrfr_relation").task_model.propose([doc]))
     counts = {"tokens": len(doc), "mentions": len(doc.spans["lrfr"]), "pairs_scored": pairs}
     return {**counts, "seconds": times, "extra_mb": extra}
 

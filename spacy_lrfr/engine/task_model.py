@@ -173,6 +173,10 @@ class TaskModel:
 
     def predict(self, docs: Sequence[Doc], *, every_doc: bool = False) -> Prediction | None:
         """None where there is no candidate. `every_doc` includes those that the task skips."""
+        return self.decide(self.propose(docs, every_doc=every_doc))
+
+    def propose(self, docs: Sequence[Doc], *, every_doc: bool = False) -> Any:
+        """The candidates of `predict`, or None where no Doc is to be read."""
         self.require_trained()
         is_wanted = [len(doc) > 0 and (every_doc or not self.task.skips(doc)) for doc in docs]
         if not any(is_wanted):
@@ -181,12 +185,12 @@ class TaskModel:
         candidates = self.task.propose(tokens)
         if not all(is_wanted):
             candidates = candidates[np.array(is_wanted)[tokens.doc[self.task.anchors(candidates)]]]
-        return self.decide(candidates)
+        return candidates
 
     def decide(self, candidates: Any) -> Prediction | None:
         """The calibrated scores of these candidates; None if there are none."""
         task = self.task
-        if not len(candidates):
+        if not candidates:
             return None
         raw, mentions = self.scores(candidates), task.mention_scores(candidates)
         scores, thresholds = self._calibrated(raw, mentions)

@@ -16,6 +16,8 @@ from ..records.extensions import mention_scores
 from ..records.marks import extent
 from ..records.origins import owner_of
 from ..tasks.interfaces import Pending
+from ..tasks.relation.candidates import Pairs
+from ..tasks.relation.task import RelationTask
 from .component import Scores, TensorPipe
 from .entity_relations import anaphor_decisions, relate_anaphors
 from .rules.explanations import Vetoes
@@ -30,6 +32,7 @@ class RelationPipe(TensorPipe):
 
     setting_types = {"recogniser": Any}
     spans_key: str
+    task: RelationTask
 
     def hold(self, recogniser: TensorPipe) -> None:
         """Take in a recogniser that has this component's reader."""
@@ -44,15 +47,23 @@ class RelationPipe(TensorPipe):
 
     def predict(self, docs: Iterable[Doc]) -> Scores:
         """Score the pairs of mentions, and first any mentions to be found. No Doc is changed."""
-        docs, model = list(docs), self.task_model
+        pairs, mentions = self._propose(list(docs))
+        return Scores(self._decide_allowed(pairs), mentions)
+
+    def _propose(self, docs: Sequence[Doc]) -> tuple[Pairs | None, Prediction | None]:
+        """The pairs, and the recogniser's prediction of any mentions that they needed."""
+        model = self.task_model
         model.require_trained()
         finder: Any = self.recogniser and self.recogniser.task_model
         if finder is None or all(not len(doc) or finder.task.skips(doc) for doc in docs):
-            return Scores(model.predict(docs))
-        mentions, task = finder.predict(docs), model.task
+            return model.propose(docs), None
+        mentions = finder.predict(docs)
         tokens = model.reader.read(docs, model.is_supplied)
-        pairs = task.propose(tokens, finder.task.mentions(docs, mentions))  # type: ignore[call-arg]
-        return Scores(model.decide(pairs), mentions)
+        return self.task.propose(tokens, finder.task.mentions(docs, mentions)), mentions
+
+    def _decide_allowed(self, pairs: Pairs | None) -> Prediction | None:
+        """A pair whose types no label takes is scored only for an explanation."""
+        return self.task_model.decide(pairs and self.task.limits.allowed_among(pairs))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Scores) -> None:
         docs = list(docs)
@@ -63,10 +74,10 @@ class RelationPipe(TensorPipe):
 
     def relate(self, docs: Sequence[Doc]) -> None:
         """Write the relations between the mentions that the Docs have, and nothing else."""
-        self.task.write(docs, self.task_model.predict(docs))
+        self.task.write(docs, self._decide_allowed(self.task_model.propose(docs)))
 
     def _reconsider(self, docs: Sequence[Doc]) -> Prediction | None:
-        return self.predict(docs).own
+        return self.task_model.decide(self._propose(docs)[0])
 
     def decisions(
         self, doc: Doc, head: Span | None = None, tail: Span | None = None

@@ -125,6 +125,15 @@ class Limits:
         # (whether the pipeline found the mentions, the first one's type, the second one's, parts)
         self.allowed = np.stack([self._allowed(*part) for part in self.parts], axis=-1)
 
+    def allowed_for(self, pairs: Pairs, rows: slice = slice(None)) -> Array:
+        """(pairs, parts)"""
+        types, is_found = pairs.mentions.types, pairs.is_found[rows].astype(np.int64)
+        return self.allowed[is_found, types[pairs.first[rows]], types[pairs.second[rows]]]
+
+    def allowed_among(self, pairs: Pairs) -> Pairs:
+        """The pairs whose types some label takes."""
+        return pairs[np.flatnonzero(self.allowed_for(pairs).any(1))]
+
     def _mapped(self, types: Iterable[str]) -> set[str | None]:
         """As they stand, or as `mention_types` maps them."""
         return {named for name in types for named in (name, self._mention_types.get(name, name))}
@@ -194,14 +203,8 @@ class Decisions(NamedTuple):
     def of(
         cls, prediction: Prediction[Pairs], limits: Limits, rows: slice = slice(None)
     ) -> "Decisions":
-        pairs, probabilities, holds = (
-            prediction.candidates,
-            prediction.probabilities[rows],
-            limits.holds,
-        )
-        types, first, second = pairs.mentions.types, pairs.first[rows], pairs.second[rows]
-        is_found = pairs.is_found[rows].astype(np.int64)
-        is_allowed = limits.allowed[is_found, types[first], types[second]]
+        probabilities, holds = prediction.probabilities[rows], limits.holds
+        is_allowed = limits.allowed_for(prediction.candidates, rows)
         totals = np.minimum(probabilities.astype(np.float64) @ holds, 1.0)
         best = np.where(is_allowed @ holds.T, probabilities, -1).argmax(1)
         general = prediction.thresholds[rows, None]
