@@ -16,7 +16,6 @@ _TUNED = "spacy_lrfr.TunedTransformer.v1"
 _FUSED = "spacy_lrfr.FusedAdamW.v1"
 _PIPELINE_CONTEXT = misc("PipelineTransformer", length=2.0)
 _PARSER_TRAITS = {"tag", "dep", "entity"}
-_LIGHT_WIDTH = 128  # with no parse to read, a wider BiLSTM is no more accurate
 _SCHEDULE = {"max_steps": 1000, "eval_frequency": 200, "patience": 400}
 # A learnt layer goes on improving for longer than a small dev set can show.
 _LAYER_SCHEDULE = {"max_steps": 1500, "eval_frequency": 500, "patience": 0}
@@ -100,8 +99,6 @@ def component_block(
     block = copy.deepcopy(block)
     if not keeps_parser(task, name):
         block["require_parse"] = False
-        if block.get("layer"):
-            block["layer"]["width"] = _LIGHT_WIDTH
         for reader in _readers(block):
             reader["traits"] = [trait for trait in reader["traits"] if trait not in _PARSER_TRAITS]
     return block
