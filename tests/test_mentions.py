@@ -152,7 +152,8 @@ def test_phrases_that_are_no_names_are_learnt_and_the_parser_is_left_alone():
     ]
     nlp = train(records, pipeline="en_core_web_sm")
     assert found(nlp("We ate pasta with butter.")) == {("pasta", "with", "butter")}
-    assert np.array_equal(nlp(TEXT).tensor, spacy.load("en_core_web_sm")(TEXT).tensor)
+    # Another BLAS multiplies the same weights, so only the rounding differs.
+    assert np.allclose(nlp(TEXT).tensor, spacy.load("en_core_web_sm")(TEXT).tensor, atol=1e-4)
 
 
 @pytest.mark.parametrize("exclude", [[], ["ner"]], ids=["after a stock NER", "with no NER"])

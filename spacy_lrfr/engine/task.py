@@ -189,6 +189,10 @@ class Task(ABC, Generic[C, Learnt]):
         """Whether this Doc is to be left as it is."""
         return False
 
+    def allowed(self, candidates: C) -> C:
+        """Without those that no score could get written."""
+        return candidates
+
     def mention_scores(self, candidates: C) -> MentionScores | None:
         return None
 

@@ -16,8 +16,6 @@ from ..records.extensions import mention_scores
 from ..records.marks import extent
 from ..records.origins import owner_of
 from ..tasks.interfaces import Pending
-from ..tasks.relation.candidates import Pairs
-from ..tasks.relation.task import RelationTask
 from .component import Scores, TensorPipe
 from .entity_relations import anaphor_decisions, relate_anaphors
 from .rules.explanations import Vetoes
@@ -32,7 +30,6 @@ class RelationPipe(TensorPipe):
 
     setting_types = {"recogniser": Any}
     spans_key: str
-    task: RelationTask
 
     def hold(self, recogniser: TensorPipe) -> None:
         """Take in a recogniser that has this component's reader."""
@@ -50,7 +47,7 @@ class RelationPipe(TensorPipe):
         pairs, mentions = self._propose(list(docs))
         return Scores(self._decide_allowed(pairs), mentions)
 
-    def _propose(self, docs: Sequence[Doc]) -> tuple[Pairs | None, Prediction | None]:
+    def _propose(self, docs: Sequence[Doc]) -> tuple[Any, Prediction | None]:
         """The pairs, and the recogniser's prediction of any mentions that they needed."""
         model = self.task_model
         model.require_trained()
@@ -59,11 +56,12 @@ class RelationPipe(TensorPipe):
             return model.propose(docs), None
         mentions = finder.predict(docs)
         tokens = model.reader.read(docs, model.is_supplied)
-        return self.task.propose(tokens, finder.task.mentions(docs, mentions)), mentions
+        found = finder.task.mentions(docs, mentions)
+        return self.task.propose(tokens, found), mentions  # type: ignore[call-arg]
 
-    def _decide_allowed(self, pairs: Pairs | None) -> Prediction | None:
-        """A pair whose types no label takes is scored only for an explanation."""
-        return self.task_model.decide(pairs and self.task.limits.allowed_among(pairs))
+    def _decide_allowed(self, pairs: Any) -> Prediction | None:
+        """The other pairs are scored only for an explanation."""
+        return self.task_model.decide(pairs and self.task.allowed(pairs))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Scores) -> None:
         docs = list(docs)

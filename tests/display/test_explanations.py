@@ -36,7 +36,7 @@ def test_a_pairs_score_is_the_log_odds_of_its_probabilities(trained, docs, monke
     component = trained.get_pipe("lrfr_relation")
     monkeypatch.setattr(component.task_model, "given", Calibration(1.7, 0.5))
     for doc in docs[:2]:
-        rows = component.predict([doc]).own.probabilities
+        rows = component.task_model.predict([doc]).probabilities
         for explanation, row in zip(component.explain(doc), rows, strict=True):
             assert explanation.score == pytest.approx(math.log(row[1:].max() / row[0]), abs=1e-3)
 

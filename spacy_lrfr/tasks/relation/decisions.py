@@ -130,10 +130,6 @@ class Limits:
         types, is_found = pairs.mentions.types, pairs.is_found[rows].astype(np.int64)
         return self.allowed[is_found, types[pairs.first[rows]], types[pairs.second[rows]]]
 
-    def allowed_among(self, pairs: Pairs) -> Pairs:
-        """The pairs whose types some label takes."""
-        return pairs[np.flatnonzero(self.allowed_for(pairs).any(1))]
-
     def _mapped(self, types: Iterable[str]) -> set[str | None]:
         """As they stand, or as `mention_types` maps them."""
         return {named for name in types for named in (name, self._mention_types.get(name, name))}

@@ -183,6 +183,9 @@ class RelationTask(Task[Pairs, RelationInventory]):
     def anchors(self, candidates: Pairs) -> Array:
         return candidates.starts[0]
 
+    def allowed(self, candidates: Pairs) -> Pairs:
+        return candidates[np.flatnonzero(self.limits.allowed_for(candidates).any(1))]
+
     def mention_scores(self, candidates: Pairs) -> MentionScores:
         logs = np.log(np.maximum(candidates.mentions.probabilities, _LEAST_PROBABILITY))
         return MentionScores(candidates.is_found, logs[candidates.first] + logs[candidates.second])
