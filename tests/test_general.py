@@ -9,7 +9,7 @@ import pytest
 import spacy
 import srsly
 
-from spacy_lrfr import LrfrError
+from spacy_lrfr import LrfrError, Relation
 from spacy_lrfr.corpora import read_corpus
 from spacy_lrfr.records.docs import UNJUDGED
 from spacy_lrfr.records.documents import Mention
@@ -174,3 +174,23 @@ def test_missing_data_stops_the_build_before_it_trains(missing, freda, monkeypat
     monkeypatch.setattr("spacy_lrfr.train", lambda *_, **__: pytest.fail("It trained."))
     with pytest.raises(LrfrError, match=missing):
         build.build()
+
+
+@pytest.mark.parametrize(
+    ("text", "vetoed"),
+    [
+        ("They met Halvex chief Quill and former Borex chairman Pellam.", [("Pellam", "Halvex")]),
+        ("They met Halvex chief Quill and its chairman Pellam in Borex.", []),
+    ],
+)
+def test_one_persons_employer_in_a_list_is_not_the_next_ones(recipe, text, vetoed):
+    nlp = spacy.load("en_core_web_sm", exclude=["ner"])
+    doc, types = nlp(text), {"Halvex": "ORG", "Borex": "ORG", "Quill": "PERSON", "Pellam": "PERSON"}
+    spans = {name: doc.char_span(*place(text, name), kind) for name, kind in types.items()}
+    doc.set_ents(list(spans.values()))
+    doc._.lrfr_relations = [
+        Relation(spans[person], spans["Halvex"], "works_for") for person in ("Quill", "Pellam")
+    ]
+    ruler = nlp.add_pipe("lrfr_relation_ruler")
+    ruler.add_patterns(recipe.vetoes.VETOES)
+    assert [(r.head.text, r.tail.text) for r in ruler(doc)._.lrfr_non_relations] == vetoed

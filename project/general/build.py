@@ -25,6 +25,7 @@ from spacy_lrfr.training import run
 from . import card, freda, judged, knowledgenet, running_text, teachers, written
 from .labels import LABELS
 from .names import Names
+from .vetoes import VETOES
 
 BASE = "en_core_web_md"
 OUTPUT = corpora.PROJECT / "work" / "general"
@@ -42,27 +43,6 @@ _SETTINGS = {
 THRESHOLD = 0.35
 THRESHOLDS = {"works_for": 0.7, "based_in": 0.6, "subsidiary_of": 0.55, "acquired": 0.5}
 THRESHOLDS |= {"member_of_party": 0.6, "nationality": 0.65, "lives_in": 0.55}
-# In "Jo Lee from Ohio's health department" or "from the Leeds branch", the place is the employer's.
-_EMPLOYERS_PLACE = {
-    "id": "employers-place",
-    "veto": True,
-    "label": "lives_in",
-    "head": 0,
-    "tail": -2,
-    "pattern": [
-        {"ENT_TYPE": "PERSON"},
-        {"LOWER": ",", "OP": "?"},
-        {"LOWER": {"IN": ["from", "of", "at"]}},
-        {"LOWER": "the", "OP": "?"},
-        {"ENT_TYPE": "ORG", "OP": "*"},
-        {"LOWER": {"IN": ["'s", "'", "at", "in"]}, "OP": "?"},
-        {"ENT_TYPE": {"IN": ["GPE", "LOC"]}, "OP": "+"},
-        {
-            "TAG": {"IN": ["POS", "HYPH", "NN", "NNP", "NNPS"]},
-            "ENT_TYPE": {"NOT_IN": ["GPE", "LOC"]},
-        },
-    ],
-}
 
 
 def labelled() -> tuple[list[Document], list[Document]]:
@@ -123,7 +103,7 @@ def build() -> None:
     relations.threshold, relations.thresholds = THRESHOLD, THRESHOLDS
     nlp.add_pipe("lrfr_entities", before="lrfr_relation")
     vetoes = nlp.add_pipe("lrfr_relation_ruler", "vetoes", after="lrfr_relation")
-    vetoes.add_patterns([_EMPLOYERS_PLACE])
+    vetoes.add_patterns(VETOES)
     card.describe(nlp)
     run.save(nlp, OUTPUT)
     for step in ("relations", "prepositions"):
