@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 help:
 	@echo "make demo             a quick look: train on the starter corpus, and annotate"
-	@echo "make general          build the general English pipeline from open data, in about an hour"
+	@echo "make general          build the general English pipeline from open data, in an hour or two"
 	@echo "make test             run the tests"
 	@echo "make test-slow        run installed wheels, and the lowest versions that we declare"
 	@echo "make lint             run ruff and mypy"

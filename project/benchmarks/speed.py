@@ -38,8 +38,10 @@ BASE = "en_core_web_md"
 COMPONENTS = {"relation": "conll04", "attachment": "ud_english_ewt", "sense": "streusle"}
 TRF = "en_core_web_trf"
 BERT = "google-bert/bert-base-uncased"
-_REPEATS = 5
+_ROUNDS, _ENOUGH_SECONDS = 7, 20
 _OUTPUTS: tuple[OutputFormat, ...] = ("csv", "jsonl")
+
+Timer = Callable[[], float]  # runs something, and gives its words a second
 
 
 @cache
@@ -60,8 +62,38 @@ def models() -> Row:
     return {"labels": labels, "f": scores}
 
 
-def seconds(function: Callable[[], Any], repeats: int = 1) -> float:
-    return median(runs.timings(function, repeats))
+def seconds(function: Callable[[], Any]) -> float:
+    return runs.timings(function, 1)[0]
+
+
+def reading(nlp: Language, texts: Sequence[str]) -> Timer:
+    list(nlp.pipe(texts[:20]))
+    words = sum(len(nlp.make_doc(text)) for text in texts)
+    return lambda: words / seconds(lambda: list(nlp.pipe(texts)))
+
+
+def annotating(components: Sequence[TensorPipe], docs: Sequence[Doc]) -> Timer:
+    """Each time on copies of the Docs, so that nothing is known of them."""
+
+    def timer() -> float:
+        stream: Any = [doc.copy() for doc in docs]
+        for component in components:
+            stream = component.pipe(stream, batch_size=256)
+        return sum(map(len, docs)) / seconds(partial(list, stream))
+
+    timer()
+    return timer
+
+
+def beside(stock: Timer, ours: Timer) -> Row:
+    """The two take turns, since a shared machine's speed drifts. The figures are medians."""
+    rounds, end = list[tuple[float, float]](), time.perf_counter() + _ENOUGH_SECONDS
+    while len(rounds) < _ROUNDS and time.perf_counter() < end:
+        rounds.append((stock(), ours()))
+    return {
+        "words_per_second": median(speed for _, speed in rounds),
+        "times_the_pipeline": median(speed / base for base, speed in rounds),
+    }
 
 
 def with_mentions(doc: Doc, gold: Doc) -> Doc:
@@ -71,13 +103,6 @@ def with_mentions(doc: Doc, gold: Doc) -> Doc:
     )
     doc.spans[MENTIONS_KEY] = [span for span in found if isinstance(span, Span)]
     return doc
-
-
-def run_all(components: Sequence[TensorPipe], docs: Sequence[Doc], batch_size: int) -> None:
-    stream: Any = docs
-    for component in components:
-        stream = component.pipe(stream, batch_size=batch_size)
-    list(stream)
 
 
 def _conll04() -> tuple[Language, list[Doc], dict[str, list[TensorPipe]]]:
@@ -93,22 +118,10 @@ def _conll04() -> tuple[Language, list[Doc], dict[str, list[TensorPipe]]]:
 def throughput() -> Row:
     """Against the whole base pipeline, in its own batches, on all of CoNLL04."""
     nlp, golds, sets = _conll04()
-    texts, docs = [gold.text for gold in golds], []
-    pipeline = seconds(lambda: docs.extend(nlp.pipe(texts)))
-    docs = list(map(with_mentions, docs, golds))
-    words = sum(map(len, docs))
-    row: Row = {BASE: {"words_per_second": words / pipeline}}
-    for name, components in sets.items():
-        times = []
-        run_all(components, [doc.copy() for doc in docs[:20]], nlp.batch_size)
-        for _ in range(_REPEATS):
-            fresh = [doc.copy() for doc in docs]
-            times.append(seconds(partial(run_all, components, fresh, nlp.batch_size)))
-        row[name] = {
-            "words_per_second": words / median(times),
-            "times_the_pipeline": pipeline / median(times),
-        }
-    return row
+    texts = [gold.text for gold in golds]
+    docs = list(map(with_mentions, nlp.pipe(texts), golds))
+    stock = reading(nlp, texts[: nlp.batch_size])
+    return {name: beside(stock, annotating(components, docs)) for name, components in sets.items()}
 
 
 def with_recogniser() -> Row:
@@ -119,8 +132,7 @@ def with_recogniser() -> Row:
     texts, component = [gold.text for gold in golds], nlp.get_pipe("lrfr_relation")
     bare = [with_mentions(nlp.make_doc(gold.text), gold) for gold in golds]
     docs = list(nlp.pipe(bare))
-    speed = sum(map(len, docs)) / seconds(partial(run_all, [component], docs, 256), _REPEATS)
-    return {"times_the_pipeline": speed / _words_per_second(spacy.load(BASE), texts)}
+    return beside(reading(spacy.load(BASE), texts), annotating([component], docs))
 
 
 def latency() -> Row:
@@ -152,13 +164,7 @@ def training() -> Row:
     return {"parse_seconds": parse, "train_seconds": train, "ratio": train / parse}
 
 
-def _words_per_second(nlp: Language, texts: Sequence[str]) -> float:
-    list(nlp.pipe(texts[:20]))
-    words = sum(len(nlp.make_doc(text)) for text in texts)
-    return words / seconds(lambda: list(nlp.pipe(texts)), repeats=3)
-
-
-def _bert(texts: Sequence[str]) -> float:
+def _bert(texts: Sequence[str]) -> Timer:
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(BERT), AutoModel.from_pretrained(BERT).eval()
@@ -170,42 +176,41 @@ def _bert(texts: Sequence[str]) -> float:
                 model(**tokenizer(texts[start : start + 16], padding=True, return_tensors="pt"))
 
     run(1)
-    return sum(map(len, spacy.blank("en").pipe(texts))) / seconds(partial(run, len(texts)))
+    words = sum(map(len, spacy.blank("en").pipe(texts)))
+    return lambda: words / seconds(partial(run, len(texts)))
 
 
 def presets() -> Row:
     """CoNLL04's test sentences from raw text, through the pipelines of `benchmarks.raw_text`."""
     texts = [example.reference.text for example in runs.examples("conll04")]
-    stock = _words_per_second(spacy.load(BASE), texts)
-    row: Row = {BASE: {"words_per_second": stock}, "BERT-base": {"words_per_second": _bert(texts)}}
+    stock = reading(spacy.load(BASE), texts)
+    row: Row = {BASE: {"words_per_second": stock()}, "BERT-base": beside(stock, _bert(texts))}
     for way in raw_text.WAYS:
         raw_text.result_of(way, "conll04", 0)  # which saves the pipeline
         folder = raw_text.folder_of(way)
         with runs.without_cache():
-            speed = _words_per_second(spacy.load(folder), texts)
+            row[way] = beside(stock, reading(spacy.load(folder), texts))
             # A quick pipeline needs more text, to give enough samples.
-            share = matrix_share.of(folder, texts * max(1, round(speed / stock)))
-        row[way] = {
-            "words_per_second": speed,
-            "times_the_pipeline": speed / stock,
-            "matrix_share": share,
-        }
-    row[TRF] = {"words_per_second": _words_per_second(spacy.load(TRF), texts[:100])}
+            copies = max(1, round(row[way]["times_the_pipeline"]))
+            row[way]["matrix_share"] = matrix_share.of(folder, texts * copies)
+    row[TRF] = beside(stock, reading(spacy.load(TRF), texts[:100]))
     return row
 
 
 def general() -> Row:
     """`lrfr annotate --facts` on whole Reuters articles, start-up aside. It reads `NLTK_DATA`."""
     corpus = Path(nltk.data.find("corpora/reuters"))
-    texts, stock = list(reuters.articles(corpus, "training").values())[:100], spacy.load(BASE)
-    row: Row = {BASE: _words_per_second(stock, texts)}
+    texts, nlp = list(reuters.articles(corpus, "training").values())[:100], spacy.load(BASE)
+    stock, words = reading(nlp, texts), sum(len(nlp.make_doc(text)) for text in texts)
     with tempfile.TemporaryDirectory() as folder:
         srsly.write_jsonl(file := Path(folder, "news.jsonl"), ({"text": text} for text in texts))
-        for to in _OUTPUTS:
+
+        def writing(to: OutputFormat) -> Timer:
             job = Annotator(JobOptions(str(runs.WORK / "general"), to=to, facts=True))
             write = partial(job.write, find_inputs([str(file)]), io.BytesIO(), print)
-            row[to] = sum(len(stock.make_doc(text)) for text in texts) / seconds(write)
-    return row
+            return lambda: words / seconds(write)
+
+        return {to: beside(stock, writing(to)) for to in _OUTPUTS}
 
 
 _PARTS = models, presets, throughput, with_recogniser, latency, training, general

@@ -31,7 +31,7 @@ BASE = "en_core_web_md"
 OUTPUT = corpora.PROJECT / "work" / "general"
 _OTHER_TASKS = {"pp-attachment": "ud_english_ewt", "preposition-sense": "streusle"}
 _CORPORA = ("freda", "knowledgenet", "redocred", "ud_english_pud", *_OTHER_TASKS.values())
-_MINUTES = {"labels": 20, "prepositions": 4, "relations": 34, "scores": 2}  # on two cores
+_MINUTES = {"labels": 50, "prepositions": 3, "relations": 46, "scores": 2}  # on one core
 _STEPS = 4400
 _SETTINGS = {
     "label_types": {name: {"head": [*x.head], "tail": [*x.tail]} for name, x in LABELS.items()},
